@@ -1,0 +1,1 @@
+"""Serves Pineapple's Python engine to pine-conform. See docs/adapters.md for the protocol."""

@@ -1,0 +1,40 @@
+"""The protocol loop: a greeting, then one reply for each job."""
+
+import json
+import sys
+from importlib.metadata import version
+from typing import BinaryIO
+
+from pine_adapter import session
+from pine_adapter.wire import Object
+
+
+def serve(jobs: BinaryIO, replies: BinaryIO) -> None:
+    greeting = {
+        "pine_adapter": 1,
+        "engine": "python",
+        "version": version("pineapple-pine"),
+        "features": session.features(),
+    }
+    _send(replies, greeting)
+    for line in jobs:
+        if line.strip():
+            job = _read_job(line)
+            _send(replies, {"reply": job["job"], **session.run(job)})
+
+
+def _read_job(line: bytes) -> Object:
+    try:
+        job = json.loads(line)
+    except ValueError as error:
+        sys.exit(f"pine_adapter: bad job: {error}")
+    if not (isinstance(job, dict) and "job" in job and isinstance(job.get("config"), str)):
+        sys.exit('pine_adapter: bad job: it needs "job" and "config"')
+    return job
+
+
+def _send(replies: BinaryIO, message: Object) -> None:
+    text = json.dumps(message, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    # The first newline ends any half line that a Lua print left. A lone surrogate has no UTF-8.
+    replies.write(f"\n{text}\n".encode(errors="replace"))
+    replies.flush()

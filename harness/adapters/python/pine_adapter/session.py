@@ -1,0 +1,163 @@
+"""One job on one engine, through the same calls as the stock runner, `pine.cli.run`."""
+
+import contextlib
+import inspect
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+
+from pine.cli import run as stock_runner
+from pine.engine import Engine, StaticResourceProvider
+from pine.errors import (
+    ConfigError,
+    ExecutionError,
+    OperatorException,
+    PanicError,
+    RegistryError,
+    ValidationError,
+)
+from pine.go_format import go_json_marshal_indent
+from pine.result import Result
+
+from pine_adapter import probe
+from pine_adapter.wire import Object, PhaseError, describe, embed
+
+ENGINE_ERRORS = (
+    ConfigError,
+    ExecutionError,
+    OperatorException,
+    PanicError,
+    RegistryError,
+    ValidationError,
+)
+
+CAN_CLOSE = hasattr(Engine, "close")
+CAN_COMPILE = find_spec("apple") is not None and find_spec("apple.compiler") is not None
+# This is the runner's doing, not the engine's, so no API shows it. The runner of 0.8.0 does not.
+READS_RESOURCE_CONFIG = "resource_config" in inspect.getsource(stock_runner)
+
+if CAN_COMPILE:
+    from pine_adapter import compiler
+
+
+def features() -> list[str]:
+    # No `cancel`: Engine.execute takes no token from its caller.
+    offered = {"probe": True, "close": CAN_CLOSE, "compile": CAN_COMPILE}
+    return [feature for feature, present in offered.items() if present]
+
+
+def run(job: Object) -> Object:
+    """The reply to a job, without its number."""
+    events = probe.new_event_list()
+    try:
+        if job.get("compile") and CAN_COMPILE:
+            compiler.check(job["config"], job.get("resources"))
+        engine = _load(job["config"], job.get("resources"))
+    except Exception as error:
+        return {"error": describe(error), "results": [], "events": list(events)}
+
+    results: list[Object] = []
+    closed = False
+    for step in job.get("steps", []):
+        if step["do"] == "execute":
+            results += _execute_together(engine, step["requests"])
+        elif step["do"] == "close":
+            _close(engine)
+            closed = True
+
+    reply = {"results": results, "events": list(events)}
+    if not closed:
+        _close(engine)
+    return reply
+
+
+def _as_file(text: str) -> bytes:
+    """The runner parses bytes, and `json.loads` accepts a byte order mark only in those."""
+    return text.encode(errors="surrogatepass")
+
+
+def _load(config: str, resources: str | None) -> Engine:
+    provider = _configured_resources(config) if READS_RESOURCE_CONFIG else None
+    if resources is not None:
+        provider = StaticResourceProvider(json.loads(_as_file(resources)))
+    try:
+        return Engine.create(_as_file(config), resource_provider=provider)
+    except ENGINE_ERRORS as error:
+        raise PhaseError("load", error) from error
+
+
+def _configured_resources(config: str) -> StaticResourceProvider | None:
+    values: Object = {}
+    try:
+        entries = json.loads(_as_file(config)).get("resource_config") or {}
+        for name, entry in entries.items():
+            kind = entry.get("type", "")
+            if kind != "static":
+                text = f'resource: unknown fetcher type "{kind}" for resource "{name}"'
+                raise PhaseError("load", text)
+            values[name] = entry.get("params", {}).get("value")
+    except (json.JSONDecodeError, AttributeError):
+        # The runner leaves a malformed config for the engine to judge.
+        return None
+    return StaticResourceProvider(values) if values else None
+
+
+def _execute_together(engine: Engine, requests: list[str]) -> list[Object]:
+    if len(requests) <= 1:
+        return [_execute(engine, request) for request in requests]
+
+    # Without this, a short request would end before the next thread had started.
+    start = threading.Barrier(len(requests))
+
+    def execute(request: str) -> Object:
+        start.wait()
+        return _execute(engine, request)
+
+    with ThreadPoolExecutor(len(requests)) as pool:
+        return list(pool.map(execute, requests))
+
+
+def _execute(engine: Engine, request: str) -> Object:
+    answer: Object = {"warnings": [], "snapshots": {}}
+    try:
+        result = _run_request(engine, request)
+        answer["warnings"] = [f'operator "{w.operator}": {w.err}' for w in result.warnings]
+        answer["snapshots"] = _snapshots(result)
+        answer["output"] = _output(result)
+    except Exception as error:
+        answer["error"] = describe(error)
+    return answer
+
+
+def _run_request(engine: Engine, text: str) -> Result:
+    try:
+        request = json.loads(_as_file(text))
+        return engine.execute(request.get("common", {}), request.get("items", []))
+    except (json.JSONDecodeError, ValidationError) as error:
+        raise PhaseError("request", error) from error
+    except ENGINE_ERRORS as error:
+        raise PhaseError("execute", error) from error
+
+
+def _snapshots(result: Result) -> Object:
+    return {
+        entry.name: {"input": embed(entry.input_snapshot), "output": embed(entry.output_snapshot)}
+        for entry in result.trace
+        if entry.input_snapshot is not None or entry.output_snapshot is not None
+    }
+
+
+def _output(result: Result) -> str:
+    if result.error is not None:
+        raise PhaseError("execute", result.error)
+    text = go_json_marshal_indent({"common": result.common, "items": result.items})
+    # Raises on a lone surrogate, as the runner's print does.
+    text.encode()
+    return text
+
+
+def _close(engine: Engine) -> None:
+    if CAN_CLOSE:
+        with contextlib.suppress(Exception):
+            engine.close()
