@@ -1,0 +1,46 @@
+package main
+
+// arguments reads the entries of a probe call from left to right.
+// A missing or mistyped entry sets malformed and reads as a zero value.
+type arguments struct {
+	rest      []any
+	malformed bool
+}
+
+func (a *arguments) value() any {
+	if len(a.rest) == 0 {
+		a.malformed = true
+		return nil
+	}
+	first := a.rest[0]
+	a.rest = a.rest[1:]
+	return first
+}
+
+func take[T any](a *arguments) T {
+	typed, ok := a.value().(T)
+	a.malformed = a.malformed || !ok
+	return typed
+}
+
+func (a *arguments) text() string        { return take[string](a) }
+func (a *arguments) integer() int        { return int(take[float64](a)) }
+func (a *arguments) row() map[string]any { return take[map[string]any](a) }
+
+// integers never returns nil, which SetItemOrder would take for no call at all.
+func (a *arguments) integers() []int {
+	inner := arguments{rest: take[[]any](a)}
+	list := make([]int, len(inner.rest))
+	for i := range list {
+		list[i] = inner.integer()
+	}
+	a.malformed = a.malformed || inner.malformed
+	return list
+}
+
+func (a *arguments) call() call {
+	inner := arguments{rest: take[[]any](a)}
+	built := buildCall(inner.text(), &inner)
+	a.malformed = a.malformed || inner.malformed || built == nil || len(inner.rest) > 0
+	return built
+}

@@ -1,0 +1,61 @@
+package main
+
+// The messages of docs/adapters.md.
+
+const protocolVersion = 1
+
+type greeting struct {
+	Protocol int      `json:"pine_adapter"`
+	Engine   string   `json:"engine"`
+	Version  string   `json:"version"`
+	Features []string `json:"features"`
+}
+
+type job struct {
+	ID        uint64  `json:"job"`
+	Config    string  `json:"config"`
+	Resources *string `json:"resources"`
+	Steps     []step  `json:"steps"`
+}
+
+type step struct {
+	Do            string   `json:"do"`
+	Requests      []string `json:"requests"`
+	CancelAfterMS *int64   `json:"cancel_after_ms"`
+}
+
+type reply struct {
+	ID      uint64   `json:"reply"`
+	Error   *failure `json:"error,omitempty"`
+	Results []result `json:"results"`
+	Events  []event  `json:"events"`
+}
+
+type result struct {
+	Output    string              `json:"output,omitempty"`
+	Error     *failure            `json:"error,omitempty"`
+	Warnings  []string            `json:"warnings"`
+	Snapshots map[string]snapshot `json:"snapshots"`
+}
+
+type snapshot struct {
+	Input  any `json:"input"`
+	Output any `json:"output"`
+}
+
+type event map[string]any
+
+type phase string
+
+const (
+	phaseLoad    phase = "load"
+	phaseRequest phase = "request"
+	phaseExecute phase = "execute"
+	phaseEncode  phase = "encode"
+	phaseCrash   phase = "crash"
+)
+
+type failure struct {
+	Phase phase  `json:"phase"`
+	Text  string `json:"text"`
+}

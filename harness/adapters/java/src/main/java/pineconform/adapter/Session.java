@@ -1,0 +1,152 @@
+package pineconform.adapter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import page.liam.pine.CancellationToken;
+import page.liam.pine.Engine;
+import page.liam.pine.OpTrace;
+import page.liam.pine.PineErrors;
+import page.liam.pine.ResourceManager;
+import page.liam.pine.ResourceProvider;
+import page.liam.pine.StaticResourceProvider;
+import pineconform.adapter.Failure.Phase;
+
+/** One loaded engine, driven with the calls that RunCli makes. What RunCli would not catch is a crash. */
+final class Session implements AutoCloseable {
+    private final Engine engine;
+    private final ResourceManager manager;
+    private boolean engineClosed;
+
+    private Session(Engine engine, ResourceManager manager) {
+        this.engine = engine;
+        this.manager = manager;
+    }
+
+    /** Adds the resource type that RunCli has and the library lacks. */
+    static void registerStaticResource() {
+        ResourceManager.registerFactory("static", (params, metrics) -> () -> params.get("value"));
+    }
+
+    /** Loads an engine; {@code resources} is null if the job has none. */
+    static Session load(String config, String resources) throws Failure {
+        var manager = new ResourceManager(null);
+        try {
+            return new Session(createEngine(config.getBytes(UTF_8), resources, manager), manager);
+        } catch (Failure failure) {
+            manager.stop();
+            throw failure;
+        }
+    }
+
+    private static Engine createEngine(byte[] config, String resources, ResourceManager manager) throws Failure {
+        try {
+            return Engine.create(config, startResources(config, resources, manager));
+        } catch (PineErrors.ConfigError | PineErrors.RegistryError | PineErrors.ValidationError e) {
+            throw new Failure(Phase.LOAD, e);
+        } catch (RuntimeException | Error e) {
+            throw new Failure(Phase.CRASH, e);
+        }
+    }
+
+    private static ResourceProvider startResources(byte[] config, String resources, ResourceManager manager)
+            throws Failure {
+        try {
+            manager.loadFromConfig(config);
+            manager.start();
+            return resources == null ? manager : new StaticResourceProvider(EngineJson.readObject(resources));
+        } catch (Exception e) {
+            throw new Failure(Phase.LOAD, e);
+        }
+    }
+
+    /** Runs one request, and gives its entry in the reply's results. */
+    Map<String, Object> execute(String request, OptionalLong cancelAfterMs) {
+        Map<String, Object> entry = new LinkedHashMap<>(Map.of("warnings", List.of(), "snapshots", Map.of()));
+        try {
+            Engine.Result result = run(parse(request), cancelAfterMs);
+            entry.put("warnings", warnings(result));
+            entry.put("snapshots", snapshots(result));
+            if (result.error != null) {
+                throw new Failure(Phase.EXECUTE, result.error);
+            }
+            entry.put("output", EngineJson.write(result));
+        } catch (Failure failure) {
+            entry.put("error", failure.toJson());
+        } catch (IOException | RuntimeException | Error e) {
+            entry.put("error", new Failure(Phase.CRASH, e).toJson());
+        }
+        return entry;
+    }
+
+    private static Map<String, Object> parse(String request) throws Failure, IOException {
+        try {
+            return EngineJson.readObject(request);
+        } catch (JsonProcessingException e) {
+            throw new Failure(Phase.REQUEST, e);
+        }
+    }
+
+    @SuppressWarnings("unchecked") // RunCli casts without checking too, so a misshapen request fails alike.
+    private Engine.Result run(Map<String, Object> request, OptionalLong cancelAfterMs) throws Failure {
+        var common = (Map<String, Object>) request.getOrDefault("common", Collections.emptyMap());
+        var items = (List<Map<String, Object>>) request.getOrDefault("items", Collections.emptyList());
+
+        CancellationToken token = CancellationToken.create();
+        var timer = new CompletableFuture<Void>();
+        cancelAfterMs.ifPresent(ms -> {
+            timer.thenRun(token::cancel);
+            timer.completeOnTimeout(null, ms, TimeUnit.MILLISECONDS);
+        });
+        try {
+            return engine.execute(token, common, items);
+        } catch (PineErrors.ValidationError e) {
+            throw new Failure(Phase.REQUEST, e);
+        } finally {
+            timer.cancel(false);
+        }
+    }
+
+    private static List<String> warnings(Engine.Result result) {
+        // Copied first: after a failure, operators that are still running may add to the engine's list.
+        return new ArrayList<>(result.warnings).stream()
+                .map(warning -> "operator \"" + warning.operator + "\": " + warning.err.getMessage())
+                .toList();
+    }
+
+    private static Map<String, Object> snapshots(Engine.Result result) {
+        Map<String, Object> byOperator = new LinkedHashMap<>();
+        for (OpTrace trace : result.trace) {
+            if (trace.inputSnapshot != null || trace.outputSnapshot != null) {
+                Map<String, Object> pair = new LinkedHashMap<>();
+                pair.put("input", Values.copy(trace.inputSnapshot));
+                pair.put("output", Values.copy(trace.outputSnapshot));
+                byOperator.put(trace.name, pair);
+            }
+        }
+        return byOperator;
+    }
+
+    void closeEngine() {
+        engineClosed = true;
+        engine.close();
+    }
+
+    /** Releases what the job left open. */
+    @Override
+    public void close() {
+        if (!engineClosed) {
+            closeEngine();
+        }
+        manager.stop();
+    }
+}
