@@ -86,9 +86,9 @@ void write_text(Writer& writer, const std::string& bytes) {
 void write_number(Writer& writer, double number) {
   const bool negative_zero = number == 0 && std::signbit(number);
   if (std::isnan(number)) {
-    writer.String("nan");
+    writer.String("NaN");
   } else if (std::isinf(number)) {
-    writer.String(number < 0 ? "-inf" : "inf");
+    writer.String(number < 0 ? "-Infinity" : "Infinity");
   } else if (number == std::trunc(number) && std::abs(number) < 0x1p63 && !negative_zero) {
     writer.Int64(static_cast<std::int64_t>(number));
   } else {

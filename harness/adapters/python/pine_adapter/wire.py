@@ -1,5 +1,6 @@
 """What goes into a reply: errors with their phase, and engine values as plain JSON."""
 
+import json
 import math
 from typing import Any, Literal
 
@@ -32,8 +33,8 @@ def embed(value: object, depth: int = 0) -> object:
     match value:
         case None | bool() | int() | str():
             return value
-        case float() if math.isfinite(value):
-            return value
+        case float():
+            return value if math.isfinite(value) else json.dumps(value)
         case list() | tuple():
             return [embed(element, depth + 1) for element in value]
         case dict():
