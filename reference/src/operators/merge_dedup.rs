@@ -1,0 +1,36 @@
+//! Keeps the first row for each value of its first item input.
+
+use std::collections::HashSet;
+
+use super::{Outcome, choice, first, row_changer};
+use crate::{Context, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Value, text};
+
+struct Dedup {
+    field: String,
+}
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.register(row_changer("merge_dedup", OperatorType::Merge).optional("strategy"), |params| {
+        choice(params, "merge_dedup", "strategy", &["first"])?;
+        Ok(Dedup { field: String::new() })
+    });
+}
+
+impl Operator for Dedup {
+    fn set_metadata(&mut self, metadata: Metadata) -> Outcome {
+        self.field = first(metadata.item_input, "item_input")?;
+        Ok(())
+    }
+
+    fn execute(&self, _: &Context, input: &OperatorInput, output: &mut OperatorOutput) -> Outcome {
+        let mut seen = HashSet::new();
+        for (index, value) in input.column(&self.field).enumerate() {
+            // The two zeros are one key, though their JSON differs.
+            let key = if value.as_f64() == Some(0.0) { &Value::Int(0) } else { value };
+            if !seen.insert((text::json(key), text::rounding(key))) {
+                output.remove_item(index);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! The table of profiles. A change of behaviour between releases is a switch here, and a new release is a row.
+
+/// One set of answers to the questions on which Pineapple's releases differ on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    pub name: &'static str,
+    /// An input without a default may be nil, unless `strict_item` or `strict_common` lists it.
+    pub nullable_inputs: bool,
+    pub merge_may_add_items: bool,
+    pub recall_may_set_common: bool,
+}
+
+#[rustfmt::skip]
+impl Profile {
+    /// The design document, and engines 0.7 and 0.8.
+    pub const STRICT: Self =
+        Self { name: "strict",   nullable_inputs: false, merge_may_add_items: true,  recall_may_set_common: false };
+    /// Engines since 0.9.
+    pub const NULLABLE: Self =
+        Self { name: "nullable", nullable_inputs: true,  merge_may_add_items: false, recall_may_set_common: true };
+
+    pub const ALL: &[Self] = &[Self::STRICT, Self::NULLABLE];
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::STRICT
+    }
+}
+
+impl std::fmt::Display for Profile {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl std::str::FromStr for Profile {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|profile| profile.name == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|profile| profile.name).collect();
+            format!("unknown profile {name:?}, expected {}", names.join(" or "))
+        })
+    }
+}
+
+impl serde::Serialize for Profile {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Profile {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

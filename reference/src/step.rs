@@ -1,0 +1,98 @@
+//! One operator's turn, in three parts: build its input, execute it, write back.
+//!
+//! Only the first and last touch the frame. Threads and locks are the scheduler's business, so the same parts can also
+//! run on one thread in any order.
+
+use std::ops::Range;
+
+use crate::config::OperatorConfig;
+use crate::context::Context;
+use crate::error::{Error, ExecuteError};
+use crate::frame::Frame;
+use crate::input::{InputSpec, OperatorInput};
+use crate::operator::{Operator, OperatorType, contain};
+use crate::output::OperatorOutput;
+use crate::profile::Profile;
+use crate::shard;
+use crate::template::Templates;
+use crate::trace::{Trace, input_snapshot, output_snapshot};
+use crate::value::{Cell, Value};
+
+pub(crate) struct Step {
+    pub config: OperatorConfig,
+    pub operator: Box<dyn Operator>,
+    pub kind: OperatorType,
+    pub inputs: InputSpec,
+    pub templates: Templates,
+    pub profile: Profile,
+}
+
+/// What an operator that ran leaves to be written back.
+#[derive(Clone, Debug)]
+pub(crate) struct Pending {
+    output: OperatorOutput,
+    input_snapshot: Option<Value>,
+}
+
+impl Step {
+    /// `None` if the operator is skipped: any value but false in a skip field does that.
+    pub fn build_input(&self, context: &Context, frame: &dyn Frame) -> Result<Option<OperatorInput>, Error> {
+        if context.is_cancelled() {
+            return Err(self.error(ExecuteError::Cancelled));
+        }
+        let is_set = |field: &String| matches!(frame.common(field), Cell::Value(value) if *value != Value::Bool(false));
+        if self.config.skip.iter().any(is_set) {
+            return Ok(None);
+        }
+        let mut input = self.inputs.build_input(frame).map_err(|cause| self.error(cause))?;
+        input.templated = self.templates.resolve(frame).map_err(|cause| self.error(cause))?;
+        Ok(Some(input))
+    }
+
+    /// The rows of each shard, if the input is to be split.
+    pub fn shards(&self, input: &OperatorInput) -> Option<Vec<Range<usize>>> {
+        Some(shard::split(input.item_count(), self.config.data_parallel as usize)).filter(|shards| shards.len() > 1)
+    }
+
+    /// One call of the operator, for the whole input or for one shard.
+    pub fn execute(&self, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Error> {
+        let mut output = OperatorOutput::default();
+        match contain(|| self.operator.execute(context, input, &mut output)) {
+            Ok(Ok(())) => Ok(output),
+            Ok(Err(error)) => Err(self.error(ExecuteError::Returned(error))),
+            Err(text) => Err(self.error(ExecuteError::Panic(text))),
+        }
+    }
+
+    pub fn merge(&self, shards: Vec<Range<usize>>, outputs: Vec<OperatorOutput>) -> Result<OperatorOutput, Error> {
+        shard::merge(shards.into_iter().zip(outputs).collect()).map_err(|cause| self.error(cause))
+    }
+
+    pub fn accept(&self, input: OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
+        output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
+        Ok(Pending { output, input_snapshot: self.config.debug.then(|| input_snapshot(&input)) })
+    }
+
+    pub fn write_back(&self, frame: &mut dyn Frame, pending: Pending) -> Result<Trace, Error> {
+        let Pending { output, input_snapshot } = pending;
+        let trace = Trace {
+            operator: self.config.name.clone(),
+            skipped: false,
+            warning: output.warning.clone(),
+            input_snapshot,
+            output_snapshot: self.config.debug.then(|| output_snapshot(&output)),
+        };
+        let source = (self.kind == OperatorType::Recall).then_some(self.config.name.as_str());
+        output.apply_output(frame, source).map_err(|cause| self.error(cause))?;
+        Ok(trace)
+    }
+
+    pub fn skipped(&self) -> Trace {
+        let operator = self.config.name.clone();
+        Trace { operator, skipped: true, warning: None, input_snapshot: None, output_snapshot: None }
+    }
+
+    fn error(&self, cause: ExecuteError) -> Error {
+        Error::Execute { operator: self.config.name.clone(), cause }
+    }
+}
