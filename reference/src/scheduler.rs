@@ -13,7 +13,7 @@ use crate::input::OperatorInput;
 use crate::limits;
 use crate::output::OperatorOutput;
 use crate::plan::Plan;
-use crate::step::Step;
+use crate::step::{Pending, Step};
 use crate::sync::{RwLock, mpsc, thread};
 use crate::trace::{Execution, Trace};
 
@@ -32,7 +32,7 @@ pub(crate) fn run(plan: &Plan, frame: Box<dyn Frame>, context: &Context) -> Exec
     let mut failure = None;
 
     while !ready.is_empty() || !running.is_empty() {
-        let (position, outcome) = if running.is_empty() && ready.len() == 1 {
+        let (position, (traced, outcome)) = if running.is_empty() && ready.len() == 1 {
             // Nothing can run beside this one, so it needs no thread.
             let position = ready.pop_front().expect("one is ready");
             (position, take_turn(&plan.steps[position], &frame, context))
@@ -43,34 +43,41 @@ pub(crate) fn run(plan: &Plan, frame: Box<dyn Frame>, context: &Context) -> Exec
                 let work = move || report.send((position, take_turn(&step, &frame, &context))).expect(NO_PANIC);
                 running.insert(position, thread::spawn(work));
             }
-            let (position, outcome) = reports.recv().expect(NO_PANIC);
+            let (position, turn) = reports.recv().expect(NO_PANIC);
             running.remove(&position).expect("it was running").join().expect(NO_PANIC);
-            (position, outcome)
+            (position, turn)
         };
+        trace[position] = traced;
         match outcome {
-            Ok(finished) => trace[position] = Some(finished),
-            // Later errors may be no more than the echo of this cancellation.
-            Err(error) if failure.is_none() => {
+            // Later errors may be no more than the echo of the first one's cancellation.
+            _ if failure.is_some() => {}
+            Ok(()) => ready.extend(plan.dag.finish(&mut progress, position)),
+            Err(error) => {
                 failure = Some(error);
                 context.cancel();
                 ready.clear();
             }
-            Err(_) => {}
-        }
-        if failure.is_none() {
-            ready.extend(plan.dag.finish(&mut progress, position));
         }
     }
     let result = failure.map_or_else(|| Ok(plan.to_result(frame.read().expect(NO_PANIC).as_ref())), Err);
     Execution::new(result, trace)
 }
 
-fn take_turn(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> Result<Trace, Error> {
-    let input = step.build_input(context, frame.read().expect(NO_PANIC).as_ref())?;
-    let Some(input) = input else { return Ok(step.skipped()) };
-    let output = execute(step, context, &input)?;
-    let pending = step.accept(input, output)?;
-    step.write_back(frame.write().expect(NO_PANIC).as_mut(), pending)
+/// The operator's trace, if it got far enough to have one, and how its turn ended.
+fn take_turn(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> (Option<Trace>, Result<(), Error>) {
+    let run = || {
+        let input = step.build_input(context, frame.read().expect(NO_PANIC).as_ref())?;
+        let Some(input) = input else { return Ok(None) };
+        let output = execute(step, context, &input)?;
+        step.accept(input, output).map(Some)
+    };
+    match run() {
+        Ok(Some(Pending { output, trace })) => {
+            (Some(trace), step.write_back(frame.write().expect(NO_PANIC).as_mut(), output))
+        }
+        Ok(None) => (Some(step.skipped()), Ok(())),
+        Err(error) => (None, Err(error)),
+    }
 }
 
 fn execute(step: &Arc<Step>, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Error> {

@@ -26,14 +26,15 @@ pub struct Outcomes {
 /// Pipeline order is always a legal schedule, as an operator only waits for earlier ones.
 pub(crate) fn in_order(plan: &Plan, mut frame: Box<dyn Frame>, context: &Context) -> Execution {
     let mut trace = Vec::new();
-    let mut turn = |step: &Step| match step.build_input(context, frame.as_ref())? {
-        None => Ok(step.skipped()),
-        Some(input) => {
-            let pending = execute(step, context, input).map_err(|mut errors| errors.swap_remove(0))?;
-            step.write_back(frame.as_mut(), pending)
-        }
-    };
-    let result = plan.steps.iter().try_for_each(|step| turn(step).map(|finished| trace.push(Some(finished))));
+    let result = plan.steps.iter().try_for_each(|step| {
+        let Some(input) = step.build_input(context, frame.as_ref())? else {
+            trace.push(Some(step.skipped()));
+            return Ok(());
+        };
+        let pending = execute(step, context, input).map_err(|mut errors| errors.swap_remove(0))?;
+        trace.push(Some(pending.trace));
+        step.write_back(frame.as_mut(), pending.output)
+    });
     Execution::new(result.map(|()| plan.to_result(frame.as_ref())), trace)
 }
 
@@ -119,7 +120,8 @@ impl Search<'_> {
         };
         next.ready.remove(&position);
         let finished = if let Some(pending) = next.running.remove(&position) {
-            step.write_back(next.frame.as_mut(), pending).map_err(|error| vec![error])?
+            step.write_back(next.frame.as_mut(), pending.output).map_err(|error| vec![error])?;
+            pending.trace
         } else if let Some(input) = step.build_input(self.context, next.frame.as_ref()).map_err(|error| vec![error])? {
             let known = self.executed.entry((position, format!("{input:?}")));
             next.running.insert(position, known.or_insert_with(|| execute(step, self.context, input)).clone()?);

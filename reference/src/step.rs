@@ -30,8 +30,9 @@ pub(crate) struct Step {
 /// What an operator that ran leaves to be written back.
 #[derive(Clone, Debug)]
 pub(crate) struct Pending {
-    output: OperatorOutput,
-    input_snapshot: Option<Value>,
+    pub output: OperatorOutput,
+    /// It is reported even if the write-back fails.
+    pub trace: Trace,
 }
 
 impl Step {
@@ -70,21 +71,19 @@ impl Step {
 
     pub fn accept(&self, input: OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
         output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
-        Ok(Pending { output, input_snapshot: self.config.debug.then(|| input_snapshot(&input)) })
-    }
-
-    pub fn write_back(&self, frame: &mut dyn Frame, pending: Pending) -> Result<Trace, Error> {
-        let Pending { output, input_snapshot } = pending;
         let trace = Trace {
             operator: self.config.name.clone(),
             skipped: false,
             warning: output.warning.clone(),
-            input_snapshot,
+            input_snapshot: self.config.debug.then(|| input_snapshot(&input)),
             output_snapshot: self.config.debug.then(|| output_snapshot(&output)),
         };
+        Ok(Pending { output, trace })
+    }
+
+    pub fn write_back(&self, frame: &mut dyn Frame, output: OperatorOutput) -> Result<(), Error> {
         let source = (self.kind == OperatorType::Recall).then_some(self.config.name.as_str());
-        output.apply_output(frame, source).map_err(|cause| self.error(cause))?;
-        Ok(trace)
+        output.apply_output(frame, source).map_err(|cause| self.error(cause))
     }
 
     pub fn skipped(&self) -> Trace {

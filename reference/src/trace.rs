@@ -14,7 +14,7 @@ use crate::value::{Row, Value};
 #[non_exhaustive]
 pub struct Execution {
     pub result: Result<Response, Error>,
-    /// The operators that finished or were skipped, in pipeline order.
+    /// The operators that were skipped or came as far as their write-back, in pipeline order.
     pub trace: Vec<Trace>,
 }
 

@@ -71,6 +71,9 @@ impl Config {
             return Err(ConfigError::NoGroups);
         }
         Limit::check(operators.len(), limits::OPERATORS, "operators")?;
+        if let Some(operator) = operators.values().find(|operator| operator.type_name.is_empty()) {
+            return Err(operator.error(OperatorConfigError::NoTypeName));
+        }
         for operator in operators.values() {
             operator.check(&operators).map_err(|cause| operator.error(cause))?;
         }
@@ -116,9 +119,6 @@ impl OperatorConfig {
     }
 
     fn check(&self, operators: &BTreeMap<String, Self>) -> Result<(), OperatorConfigError> {
-        if self.type_name.is_empty() {
-            return Err(OperatorConfigError::NoTypeName);
-        }
         if let Some(source) = self.sources.iter().find(|source| !operators.contains_key(*source)) {
             return Err(OperatorConfigError::UndefinedSource(source.clone()));
         }

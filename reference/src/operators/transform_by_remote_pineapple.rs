@@ -113,7 +113,8 @@ fn check_shape(reply: Value) -> Result<Value, String> {
     let is_row = |value: &Value| matches!(value, Value::Nil | Value::Map(_));
     let items = reply.get("items");
     let has_rows = items.as_list().map_or(*items == Value::Nil, |items| items.iter().all(is_row));
-    let fits = [is_row(&reply), is_row(reply.get("common")), has_rows].iter().all(|&fits| fits);
+    let has_text = matches!(reply.get("error"), Value::Nil | Value::Str(_));
+    let fits = [is_row(&reply), is_row(reply.get("common")), has_rows, has_text].iter().all(|&fits| fits);
     if fits { Ok(reply) } else { Err("expected an object with common and items".into()) }
 }
 

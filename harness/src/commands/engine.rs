@@ -1,0 +1,63 @@
+//! The flags that choose an engine, which several commands share.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+use pine_conform::driver::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver};
+use pine_conform::interrupt;
+use pine_reference::Profile;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine (the reference, without --cli or --adapter)")]
+pub struct EngineArgs {
+    /// The engine's stock runner. CMD is split into words as a shell would, and run without one
+    #[arg(long, value_name = "CMD", conflicts_with = "adapter")]
+    pub cli: Option<String>,
+    /// A long-lived adapter around the engine
+    #[arg(long, value_name = "CMD")]
+    pub adapter: Option<String>,
+    #[command(flatten)]
+    pub driving: Driving,
+}
+
+#[derive(clap::Args)]
+pub struct Driving {
+    /// strict or nullable [default: detected; strict for the reference]
+    #[arg(long, value_name = "P")]
+    pub profile: Option<Profile>,
+    /// Jobs to run at a time [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How long an engine may take over one job
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0".to_owned())
+}
+
+impl Driving {
+    pub fn jobs(&self) -> usize {
+        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(1024)
+    }
+}
+
+/// Makes sure that no engine outlives the command, even after Ctrl-C. Keep it until the drivers are dropped.
+pub fn supervise() -> Result<Descendants> {
+    interrupt::listen()?;
+    Ok(Descendants::adopt())
+}
+
+impl EngineArgs {
+    /// `profile` is for the reference.
+    pub fn driver(&self, profile: Option<Profile>) -> Result<Box<dyn Driver>> {
+        Ok(match (&self.cli, &self.adapter) {
+            (Some(command), _) => Box::new(CliDriver::new(command, self.driving.timeout)?),
+            (_, Some(command)) => Box::new(AdapterDriver::start(command, self.driving.timeout)?),
+            _ => Box::new(ReferenceDriver::new(profile.unwrap_or_default())),
+        })
+    }
+}

@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use pine_conform::terminal::{BAD, note, printable, say};
+use pine_conform::{case, files, suite};
+
+/// Put case files in the canonical layout
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  pine-conform fmt my-cases")]
+pub struct Args {
+    /// Case files, or folders of them
+    #[arg(required = true)]
+    path: Vec<PathBuf>,
+    /// Change nothing, and fail if a file would change
+    #[arg(long)]
+    check: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let (mut changed, mut broken) = (0, 0);
+        for root in &self.path {
+            for case in suite::read_cases(root)? {
+                let Ok(case) =
+                    case.inspect_err(|fault| note(format!("{BAD}error:{BAD:#} {}", printable(&fault.to_string()))))
+                else {
+                    broken += 1;
+                    continue;
+                };
+                let canonical = case::canonical(&case.source).map_err(|cause| anyhow!(cause))?;
+                if let Some(path) = case.path.filter(|_| canonical != case.source) {
+                    changed += 1;
+                    say(printable(&path.to_string_lossy()));
+                    if !self.check {
+                        files::write(&path, &canonical)?;
+                    }
+                }
+            }
+        }
+        anyhow::ensure!(broken == 0, "{broken} broken files were left as they are");
+        Ok(!self.check || changed == 0)
+    }
+}

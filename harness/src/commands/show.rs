@@ -1,0 +1,71 @@
+use anyhow::Result;
+use pine_conform::case::Case;
+use pine_conform::spec::Requirement;
+use pine_conform::suite::{Sources, Suite};
+use pine_conform::terminal::{BOLD, DIM, printable, printable_lines, say};
+
+/// Show a case with its requirements, or a requirement with its cases
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform show INPUT-2
+  pine-conform show input/nil-sort-key
+  pine-conform show input/nil-sort-key --part config > config.json")]
+pub struct Args {
+    /// The id of a case or of a requirement
+    #[arg(required = true)]
+    id: Vec<String>,
+    /// Print only this part of a case, as JSON for an engine's runner
+    #[arg(long, value_parser = ["case", "config", "data", "resources"])]
+    part: Option<String>,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let suite = Suite::load(&self.sources)?;
+        for id in &self.id {
+            if let Some(requirement) = suite.spec.get(&id.to_uppercase()).filter(|_| self.part.is_none()) {
+                show_requirement(requirement);
+                for case in suite.cases.values().filter(|case| case.covers.contains(&requirement.id)) {
+                    say(format!("  {}  {DIM}{}{DIM:#}", printable(&case.id), printable(&case.title)));
+                }
+                continue;
+            }
+            for case in suite.select(std::slice::from_ref(id))? {
+                match &self.part {
+                    Some(part) => say(case_part(case, part)),
+                    None => show_case(&suite, case),
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn case_part<'a>(case: &'a Case, part: &str) -> &'a str {
+    match part {
+        "config" => case.config.get(),
+        "data" => case.data.get(),
+        "resources" => case.resources.as_ref().map_or("{}", |resources| resources.get()),
+        _ => case.source.trim_end(),
+    }
+}
+
+fn show_case(suite: &Suite, case: &Case) {
+    say(format!("{BOLD}{}{BOLD:#} ({})", printable(&case.id), suite.level(case).name()));
+    say(printable_lines(&case.source));
+    case.covers.iter().filter_map(|id| suite.spec.get(id)).for_each(show_requirement);
+}
+
+fn show_requirement(requirement: &Requirement) {
+    let Requirement { id, level, basis, profile, text, why, tests, .. } = requirement;
+    let profile = profile.map_or(String::new(), |profile| format!(", {profile}"));
+    say(format!("{BOLD}{}{BOLD:#} ({}, {basis}{profile}) {}", printable(id), level.name(), printable(text)));
+    for (label, detail) in [("Why", why), ("Test", &tests.join(", "))] {
+        if !detail.is_empty() {
+            say(format!("  {label}: {}", printable(detail)));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The cases of a run, and the specification that they cite.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use pine_reference::json;
+
+use crate::case::Case;
+use crate::files;
+use crate::spec::{Level, Spec};
+
+#[non_exhaustive]
+pub struct Suite {
+    pub spec: Spec,
+    /// By id.
+    pub cases: BTreeMap<String, Case>,
+}
+
+/// Where a suite comes from.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Cases")]
+#[non_exhaustive]
+pub struct Sources {
+    /// Use the cases in this folder, or this one file, in place of the embedded ones
+    #[arg(long, value_name = "DIR")]
+    pub cases: Option<PathBuf>,
+    /// Lay the cases in this folder over the others, replacing any with the same id
+    #[arg(long, value_name = "DIR")]
+    pub extra: Vec<PathBuf>,
+    /// Take requirements from this file, in place of the embedded SPEC.md
+    #[arg(long, value_name = "FILE")]
+    pub spec: Option<PathBuf>,
+}
+
+impl Suite {
+    pub fn embedded() -> Result<Self> {
+        Self::load(&Sources::default())
+    }
+
+    /// The error has a line for every broken file.
+    pub fn load(sources: &Sources) -> Result<Self> {
+        let spec = sources.load_spec()?;
+        let mut loaded = match &sources.cases {
+            Some(folder) => read_cases(folder)?,
+            None => embedded_cases(),
+        };
+        for folder in &sources.extra {
+            loaded.extend(read_cases(folder)?);
+        }
+        let (mut cases, mut faults) = (BTreeMap::new(), Vec::new());
+        for case in loaded {
+            match case {
+                Ok(case) => _ = cases.insert(case.id.clone(), case),
+                Err(fault) => faults.push(fault.to_string()),
+            }
+        }
+        faults.extend(cases.values().filter_map(|case| unknown_requirement(&spec, case)));
+        match faults.len() {
+            0 => Ok(Self { spec, cases }),
+            1 => bail!("{}", faults[0]),
+            count => bail!("{count} cases are broken:\n{}", faults.join("\n")),
+        }
+    }
+
+    /// The weakest level of what a case covers, since breaking any of that fails it.
+    pub fn level(&self, case: &Case) -> Level {
+        case.covers.iter().filter_map(|id| self.spec.get(id)).map(|found| found.level).max().unwrap_or(Level::Must)
+    }
+
+    /// The cases that any filter picks, or all if there is none. A filter is a case's id, a requirement's id, or else a
+    /// part of ids. One that picks nothing is an error.
+    pub fn select(&self, filters: &[String]) -> Result<Vec<&Case>> {
+        let mut selected = BTreeMap::new();
+        for filter in filters {
+            let id = filter.strip_suffix(".json").unwrap_or(filter);
+            let picked: Vec<&Case> = match self.cases.get(id) {
+                Some(case) => vec![case],
+                None => {
+                    self.cases.values().filter(|case| case.id.contains(id) || case.covers.contains(filter)).collect()
+                }
+            };
+            if picked.is_empty() {
+                let like = files::closest(id, self.cases.keys().map(String::as_str));
+                bail!("no case matches {filter:?}{}", like.map_or(String::new(), |id| format!("; did you mean {id}?")));
+            }
+            selected.extend(picked.into_iter().map(|case| (&case.id, case)));
+        }
+        Ok(if filters.is_empty() { self.cases.values().collect() } else { selected.into_values().collect() })
+    }
+}
+
+impl Sources {
+    pub fn load_spec(&self) -> Result<Spec> {
+        match &self.spec {
+            Some(path) => Spec::parse(&files::read(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display())),
+            None => Spec::parse(pine_spec_cases::SPEC).map_err(|cause| anyhow!("SPEC.md: {cause}")),
+        }
+    }
+
+    /// The same choice as flags, quoted for a shell.
+    pub fn flags(&self) -> Vec<String> {
+        let flag =
+            |name: &str, path: &PathBuf| format!("--{name} {}", crate::driver::shell_quote(&path.to_string_lossy()));
+        let cases = self.cases.iter().map(|path| flag("cases", path));
+        let extra = self.extra.iter().map(|path| flag("extra", path));
+        cases.chain(extra).chain(self.spec.iter().map(|path| flag("spec", path))).collect()
+    }
+}
+
+/// The fault of a case that cites a requirement which is not in the specification.
+pub fn unknown_requirement(spec: &Spec, case: &Case) -> Option<String> {
+    let unknown = case.covers.iter().find(|id| spec.get(id).is_none())?;
+    let file = case.path.as_ref().map_or(case.id.clone(), |path| path.display().to_string());
+    Some(format!("{file}: covers: the specification has no requirement {unknown:?}"))
+}
+
+fn id_of(relative: &Path) -> String {
+    relative.with_extension("").to_string_lossy().into_owned()
+}
+
+fn embedded_cases() -> Vec<Result<Case>> {
+    let files = pine_spec_cases::cases().into_iter().filter(|(path, _)| files::is_json(path));
+    let parse = |(path, bytes): (&Path, &[u8])| {
+        let case = json::decode(bytes.to_vec()).and_then(|text| Case::parse(&id_of(path), &text));
+        case.map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    };
+    files.map(parse).collect()
+}
+
+/// Each case under a folder, or the one that a file holds. An inner error names its file.
+pub fn read_cases(root: &Path) -> Result<Vec<Result<Case>>> {
+    let paths = if root.is_file() { vec![root.to_owned()] } else { files::json_files(root)? };
+    let base = if root.is_file() { root.parent().unwrap_or(root) } else { root };
+    let read = |path: PathBuf| {
+        let case = Case::parse(&id_of(path.strip_prefix(base)?), &files::read(&path)?);
+        let mut case = case.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+        case.path = Some(path);
+        Ok(case)
+    };
+    Ok(paths.into_iter().map(read).collect())
+}
