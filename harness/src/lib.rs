@@ -16,12 +16,14 @@
 //! ```
 
 pub mod baseline;
+pub mod campaign;
 pub mod case;
 pub mod compare;
 pub mod detect;
 mod downstream;
 pub mod driver;
 pub mod files;
+pub mod generate;
 pub mod interrupt;
 pub mod layout;
 pub mod outcome;

@@ -4,7 +4,9 @@ mod adapter;
 mod check;
 mod engine;
 mod fmt;
+mod fuzz;
 mod list;
+mod report;
 mod run;
 mod show;
 
@@ -13,6 +15,8 @@ use anyhow::Result;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
+    Fuzz(fuzz::Args),
+    Report(report::Args),
     List(list::Args),
     Show(show::Args),
     Check(check::Args),
@@ -24,6 +28,8 @@ impl Command {
     pub fn run(self) -> Result<bool> {
         match self {
             Command::Run(args) => args.run(),
+            Command::Fuzz(args) => args.run(),
+            Command::Report(args) => args.run(),
             Command::List(args) => args.run(),
             Command::Show(args) => args.run(),
             Command::Check(args) => args.run(),

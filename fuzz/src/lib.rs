@@ -1,0 +1,1 @@
+//! Properties of the reference engine, for cargo-fuzz and proptest.

@@ -1,0 +1,1 @@
+//! Valid pipelines and data, from arbitrary bytes.

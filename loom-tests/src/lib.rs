@@ -1,0 +1,1 @@
+//! Loom models of the reference engine. They are under `tests/`.
