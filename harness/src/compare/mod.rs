@@ -12,6 +12,9 @@ use crate::case::{Alternative, Case, Expect, ExpectedError, ExpectedPhase};
 use crate::layout;
 use crate::outcome::{EngineError, Observation, Outcome};
 
+/// What a difference says of a time-out.
+pub(crate) const NO_ANSWER: &str = "no answer in time";
+
 /// How an engine failed a case.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -72,7 +75,7 @@ fn outcome_differences(expected: &Alternative, outcome: &Outcome) -> Vec<Differe
         (_, Outcome::Output(_)) => "a result".to_owned(),
         (_, Outcome::Error(error)) => format!("the error {}", backticked(&error.message)),
         (_, Outcome::Crash(_)) => "a crash".to_owned(),
-        (_, Outcome::TimedOut) => "no answer in time".to_owned(),
+        (_, Outcome::TimedOut) => NO_ANSWER.to_owned(),
         (_, Outcome::Flooded) => "output beyond the limit".to_owned(),
         (_, Outcome::Malformed(_)) => "output that is not a JSON result".to_owned(),
     };

@@ -1,5 +1,5 @@
 -- Runs before each script. The VM has the base, table, string and math libraries; this narrows them.
-local must_halt, note_plain_error, log = ...
+local must_halt, log = ...
 local raise, protect, compile, tostring, select, type = error, pcall, loadstring, tostring, select, type
 local byte, concat, gsub, rep = string.byte, table.concat, string.gsub, string.rep
 
@@ -26,12 +26,6 @@ local function handled(handler, ok, ...)
 end
 
 function xpcall(body, handler) return handled(handler, guarded(body)) end
-
-function error(message, level)
-  level = level or 1
-  if level == 0 and type(message) == "string" then note_plain_error(message) end
-  raise(message, level > 0 and level + 1 or 0)
-end
 
 function print(...)
   local parts = {...}

@@ -16,15 +16,8 @@ pub(super) struct Vm {
     lua: Lua,
     globals: Table,
     reader: Reader,
-    watch: Rc<Watch>,
-}
-
-#[derive(Default)]
-struct Watch {
     /// Why the script must stop. Once this is set, `pcall` passes every error on.
-    halt: RefCell<Option<String>>,
-    /// The last text given to `error` with level 0. It is the one kind of Lua error that all VMs word alike.
-    plain_error: RefCell<Option<String>>,
+    halt: Rc<RefCell<Option<String>>>,
 }
 
 impl Vm {
@@ -32,7 +25,7 @@ impl Vm {
         let lua = Lua::new_with(StdLib::TABLE | StdLib::STRING | StdLib::MATH, LuaOptions::default());
         let lua = lua.map_err(|error| OperatorError::unspecified(error.to_string()))?;
         let reader = Reader { bytes_left: Cell::new(sandbox.lua_memory) };
-        let vm = Self { globals: lua.globals(), lua, reader, watch: Rc::default() };
+        let vm = Self { globals: lua.globals(), lua, reader, halt: Rc::default() };
         vm.confine(sandbox, context)
             .and_then(|()| vm.lua.load(script).set_name("=script").set_mode(ChunkMode::Text).exec())
             .map_err(|error| vm.explain(&error))?;
@@ -40,32 +33,23 @@ impl Vm {
     }
 
     fn confine(&self, sandbox: &Sandbox, context: &Context) -> mlua::Result<()> {
-        let watch = self.watch.clone();
+        let halt = self.halt.clone();
         let must_halt = self.lua.create_function(move |_, out_of_memory: bool| {
-            let mut halt = watch.halt.borrow_mut();
+            let mut halt = halt.borrow_mut();
             if out_of_memory {
                 halt.get_or_insert_with(over_memory);
             }
             Ok(halt.is_some())
-        })?;
-        let watch = self.watch.clone();
-        let note_plain_error = self.lua.create_function(move |_, text: mlua::String| {
-            watch.plain_error.replace(Some(text.to_string_lossy()));
-            Ok(())
         })?;
         let request = context.clone();
         let log = self.lua.create_function(move |_, line: mlua::String| {
             request.log(&line.to_string_lossy());
             Ok(())
         })?;
-        self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call::<()>((
-            must_halt,
-            note_plain_error,
-            log,
-        ))?;
+        self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call::<()>((must_halt, log))?;
 
         self.lua.set_memory_limit(sandbox.lua_memory)?;
-        let (watch, context, limit) = (self.watch.clone(), context.clone(), sandbox.lua_instructions);
+        let (halt, context, limit) = (self.halt.clone(), context.clone(), sandbox.lua_instructions);
         let used = Cell::new(0);
         self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |_, _| {
             used.set(used.get() + u64::from(STRIDE));
@@ -74,7 +58,7 @@ impl Vm {
                 () if used.get() > limit => format!("over the limit of {limit} instructions"),
                 () => return Ok(VmState::Continue),
             };
-            Err(mlua::Error::runtime(watch.halt.borrow_mut().get_or_insert(reason)))
+            Err(mlua::Error::runtime(halt.borrow_mut().get_or_insert(reason)))
         })
     }
 
@@ -96,7 +80,7 @@ impl Vm {
     }
 
     fn explain(&self, error: &mlua::Error) -> OperatorError {
-        if let Some(reason) = &*self.watch.halt.borrow() {
+        if let Some(reason) = &*self.halt.borrow() {
             return OperatorError::unspecified(reason);
         }
         let text = match error {
@@ -104,12 +88,7 @@ impl Vm {
             mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => text.clone(),
             other => other.to_string(),
         };
-        let text = text.rsplit_once("\nstack traceback:").map_or(&*text, |(text, _)| text);
-        if self.watch.plain_error.borrow().as_deref() == Some(text) {
-            text.into()
-        } else {
-            OperatorError::unspecified(text)
-        }
+        OperatorError::unspecified(text.rsplit_once("\nstack traceback:").map_or(&*text, |(text, _)| text))
     }
 }
 

@@ -1,0 +1,84 @@
+//! Lua operators. Each script returns one expression, whose meaning is specified for nil and for its input's kind.
+
+use serde_json::json;
+
+use super::builder::{Builder, Field, Side};
+use super::values::Kind::{self, Id, Number, Scalar, Table, Text};
+
+/// The kinds that it takes, the expression with `@` for its input, the kind that it gives (or else its input's), and
+/// whether it takes nil without an error.
+type Expression = (&'static [Kind], &'static str, Option<Kind>, bool);
+
+const ANY: &[Kind] = &[Number, Text, Scalar, Table];
+
+const PER_ITEM: &[Expression] = &[
+    (ANY, "@", None, true),
+    (ANY, "@ == nil", Some(Scalar), true),
+    (ANY, "type(@)", Some(Text), true),
+    (ANY, "nil", Some(Scalar), true),
+    (ANY, "@ or nil", None, true),
+    (ANY, "{1, @}", Some(Table), true),
+    (ANY, "{k = @}", Some(Table), true),
+    (&[Id], "@", Some(Number), true),
+    (&[Number], "@ + 1", Some(Number), false),
+    (&[Number], "@ * @", Some(Number), false),
+    (&[Number], "-@", Some(Number), false),
+    (&[Number], "1 / @", Some(Number), false),
+    (&[Number], "{1 / @}", Some(Table), false),
+    (&[Number], "math.floor(@)", Some(Number), false),
+    (&[Number], "math.max(@, 1)", Some(Number), false),
+    (&[Number], "@ > 1 and @ or nil", Some(Number), false),
+    (&[Number], "tostring(@)", Some(Text), true),
+    (&[Number], "@ == 2 and error('no') or @", Some(Number), true),
+    (&[Text], "#(@ .. '')", Some(Number), false),
+    (&[Text], "@ .. '!'", Some(Text), false),
+    (&[Text], "string.rep(@, 2)", Some(Text), false),
+];
+
+/// A column may have holes, so these never ask for its length or return it.
+const PER_COLUMN: &[Expression] =
+    &[(ANY, "@[1]", None, true), (ANY, "@[2] == nil", Some(Scalar), true), (ANY, "{k = @[3]}", Some(Table), true)];
+
+impl Builder<'_> {
+    pub fn lua(&mut self) {
+        self.start("transform_by_lua");
+        let per_item = !self.dice.chance(30);
+        let from = if self.dice.chance(25) { Side::Common } else { Side::Item };
+        let usable = |(kinds, ..): &&Expression| self.fields.iter().any(|f| f.side == from && kinds.contains(&f.kind));
+        let expressions = if per_item || from == Side::Common { PER_ITEM } else { PER_COLUMN };
+        let (kinds, expression, gives, takes_nil) =
+            *self.dice.pick(&expressions.iter().filter(usable).collect::<Vec<_>>());
+
+        let input = self.input(from, kinds, takes_nil);
+        let to = if per_item { Side::Item } else { Side::Common };
+        self.output(to, gives.unwrap_or(input.kind), true, false);
+        if self.dice.chance(10) {
+            // It gets no value, which must be written as nil.
+            self.output(to, Scalar, true, false);
+        }
+        self.script(per_item, &expression.replace('@', &global(&input)));
+        if per_item {
+            self.maybe_shard();
+        }
+    }
+
+    /// A branch's condition, as Apple compiles it.
+    pub fn lua_condition(&mut self, guard: &str) {
+        self.start("transform_by_lua");
+        let input = self.input(Side::Common, &[Number], true);
+        self.declare(Side::Common, "output", guard);
+        self.operator["for_branch_control"] = json!(true);
+        let other = self.dice.pick(&["nil", "1"]);
+        self.script(false, &format!("{} == {other}", global(&input)));
+    }
+
+    fn script(&mut self, per_item: bool, expression: &str) {
+        self.operator["lua_script"] = json!(format!("function f() return {expression} end"));
+        self.operator[if per_item { "function_for_item" } else { "function_for_common" }] = json!("f");
+    }
+}
+
+fn global(field: &Field) -> String {
+    let is_identifier = field.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_identifier { field.name.clone() } else { format!("_G[ [[{}]] ]", field.name) }
+}
