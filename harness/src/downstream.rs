@@ -35,8 +35,10 @@ impl StandIn {
             let mut received = Vec::new();
             for mut request in listener.incoming_requests() {
                 let mut text = String::new();
+                // Java offers an upgrade to HTTP/2, and then the reader is the bare socket, which never ends.
+                let length = request.body_length().unwrap_or(OUTPUT_BYTES).min(OUTPUT_BYTES);
                 // A client that hangs up shows in its own outcome.
-                let _ = request.as_reader().take(OUTPUT_BYTES as u64).read_to_string(&mut text);
+                let _ = request.as_reader().take(length as u64).read_to_string(&mut text);
                 if received.len() < KEPT_REQUESTS {
                     let body = read_exactly(&text).unwrap_or_else(|_| text.into());
                     let (method, path) = (request.method().as_str().into(), request.url().into());

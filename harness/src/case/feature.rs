@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pine_reference::Value;
 use serde::{Deserialize, Serialize};
 
-use super::{Alternative, Case};
+use super::{Alternative, Case, ExpectedPhase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -77,7 +77,12 @@ pub(super) fn implied(case: &Case, config: &Value) -> BTreeSet<Feature> {
         (Feature::Cancel, session.cancel_after_ms.is_some()),
         (Feature::Compile, session.compile),
     ];
-    implied.into_iter().filter(|(_, needed)| *needed).map(|(feature, _)| feature).collect()
+    // A flow that the compiler refuses never reaches the engine.
+    let is_refusal =
+        |outcome: &_| matches!(outcome, Alternative::Error(error) if error.phase == ExpectedPhase::Compile);
+    let is_loaded = !expect.outcomes.iter().all(is_refusal);
+    let implied = implied.into_iter().filter(|(_, needed)| *needed).map(|(feature, _)| feature);
+    implied.filter(|feature| is_loaded || !Feature::OF_ENGINES.contains(feature)).collect()
 }
 
 fn is_probe(type_name: &str) -> bool {

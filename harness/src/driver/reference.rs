@@ -159,3 +159,26 @@ impl Driver for ReferenceDriver {
         Ok(Observation::from_reply(job, self.answer(job)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::Identity;
+    use crate::report::{self, Status};
+    use crate::run::Runner;
+    use crate::suite::Suite;
+
+    /// Mutation testing runs this test alone, as it needs no other target built and stops at the first failure.
+    #[test]
+    fn the_reference_passes_every_embedded_case() {
+        let suite = Suite::embedded().unwrap();
+        for &profile in Profile::ALL {
+            let driver = ReferenceDriver::new(profile);
+            let identity = Identity { profile, features: driver.features() };
+            let runner = Runner { jobs: 8, fail_fast: true, ..Runner::new(&suite, &driver, &identity) };
+            let report = runner.run(&suite.select(&[]).unwrap()).unwrap();
+            assert!(report.is_as_expected(), "{}", report::text::failures(&report, &suite.spec));
+            assert!(report.count(Status::Pass) > suite.cases.len());
+        }
+    }
+}
