@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use pine_reference::{Value, json};
 use serde::Deserialize;
 
@@ -60,12 +60,18 @@ pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 pub fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    for entry in
-        walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-    {
-        let entry = entry.map_err(|error| anyhow!("{error}"))?;
-        if !entry.file_type().is_dir() && is_json(entry.path()) {
-            files.push(entry.into_path());
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() || !is_json(entry.path()) => {}
+            Ok(entry) => files.push(entry.into_path()),
+            Err(error) => match (error.path(), error.io_error()) {
+                (Some(path), _) if error.depth() > 0 && is_hidden(path) => {}
+                // A link to nothing fails when it is read, along with the other broken files.
+                (Some(path), _) if error.depth() > 0 && is_json(path) => files.push(path.to_owned()),
+                (Some(path), Some(cause)) => bail!("{}: {cause}", path.display()),
+                _ => bail!("{error}"),
+            },
         }
     }
     Ok(files)
@@ -75,16 +81,53 @@ pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
+/// Finds out, before any work is done and leaving nothing behind, that [`write`] could write each of `outputs`, and
+/// that none would replace another or one of `inputs`.
+pub fn check_outputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let mut taken: Vec<PathBuf> = inputs.into_iter().filter_map(|path| resolve(path).ok()).collect();
+    for output in outputs {
+        let mut check = || {
+            if output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/") {
+                bail!("it is a folder");
+            }
+            if is_stream(output) {
+                return Ok(());
+            }
+            output.try_exists()?;
+            let path = resolve(output)?;
+            if taken.contains(&path) {
+                bail!("this command uses that file for something else");
+            }
+            tempfile::tempfile_in(path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path))?;
+            taken.push(path);
+            Ok(())
+        };
+        check().with_context(|| format!("cannot write {}", output.display()))?;
+    }
+    Ok(())
+}
+
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
+}
+
+/// A device or a pipe, which must not be replaced. Nor must a file that the shell has opened as /dev/stdout.
+fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+        || std::fs::metadata(path).is_ok_and(|found| !found.is_file())
+}
+
 /// Replaces a file in one step, making its folder if need be. A link is followed, and permissions are kept.
 pub fn write(path: &Path, content: &str) -> Result<()> {
     let write = || -> std::io::Result<()> {
         use std::os::unix::fs::PermissionsExt;
-        let old = std::fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            // A device or a pipe, such as /dev/stdout, must not be replaced.
-            return std::fs::write(path, content);
+        if is_stream(path) {
+            return std::fs::OpenOptions::new().append(true).open(path)?.write_all(content.as_bytes());
         }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let (old, path) = (std::fs::metadata(path).ok(), resolve(path)?);
         let folder = path.parent().unwrap_or(&path);
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;

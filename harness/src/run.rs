@@ -1,14 +1,17 @@
 //! Runs cases on an engine.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::baseline::Baseline;
 use crate::case::{Case, Feature};
 use crate::detect::Identity;
 use crate::driver::{Driver, shell_quote};
+use crate::interrupt::Interrupted;
 use crate::outcome::Observation;
 use crate::protocol::Job;
 use crate::report::{self, CaseResult, Report, Status};
@@ -45,6 +48,18 @@ impl std::str::FromStr for Shard {
     }
 }
 
+impl Serialize for Shard {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{}/{}", self.index, self.count))
+    }
+}
+
+impl<'de> Deserialize<'de> for Shard {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
 #[non_exhaustive]
 pub struct Runner<'a> {
     pub suite: &'a Suite,
@@ -57,7 +72,7 @@ pub struct Runner<'a> {
     pub level: Level,
     pub jobs: usize,
     pub fail_fast: bool,
-    /// Flags, beside the engine's, that a command needs to find the same cases.
+    /// Flags, beside the engine's, that a command needs to find the same cases and judge them alike.
     pub suite_flags: Vec<String>,
 }
 
@@ -68,7 +83,7 @@ impl<'a> Runner<'a> {
         Self { suite, driver, identity, baseline, storage, level, jobs: 1, fail_fast: false, suite_flags }
     }
 
-    /// After Ctrl-C, the report has what ran.
+    /// After Ctrl-C, or an [error](Report::error) that ends the run, the report has what ran.
     pub fn run(&self, cases: &[&Case]) -> Result<Report> {
         let in_modes = |case: &&'_ Case| {
             case.storage_modes().into_iter().filter(|&mode| self.storage.is_none_or(|only| only == mode))
@@ -77,9 +92,15 @@ impl<'a> Runner<'a> {
             cases.iter().flat_map(|case| in_modes(case).map(|mode| (*case, mode))).collect();
         // A job's number is its position here, from 1.
         let numbers: Vec<usize> = (1..=runs.len()).collect();
+        let error = OnceLock::new();
         let run = |number: usize, how: &dyn Fn(&Job) -> Result<Observation>| {
             let (case, storage) = runs[number - 1];
-            self.result(case, storage, |job| how(&Job { number: number as u64, ..job }))
+            self.result(case, storage, |job| how(&Job { number: number as u64, ..job })).map_err(|cause| {
+                if !cause.is::<Interrupted>() {
+                    error.get_or_init(|| format!("{cause:#}"));
+                }
+                Interrupted.into()
+            })
         };
 
         let (bar, failed) = (terminal::progress(Some(runs.len() as u64)), AtomicUsize::new(0));
@@ -95,8 +116,12 @@ impl<'a> Runner<'a> {
         bar.finish_and_clear();
         let mut results = results?;
 
-        if !interrupt::requested() {
-            let suspects = self.driver.finish()?.into_iter().map(|number| number as usize);
+        if !interrupt::requested() && error.get().is_none() {
+            let suspects = match self.driver.finish() {
+                Err(error) if error.is::<Interrupted>() => Default::default(),
+                suspects => suspects?,
+            };
+            let suspects = suspects.into_iter().map(|number| number as usize);
             let suspects: Vec<usize> = suspects.filter(|number| (1..=runs.len()).contains(number)).collect();
             // These mostly wait, to see whether the process dies, so more can run than there are cores.
             let alone = |&number: &usize| run(number, &|job| self.driver.run_alone(job));
@@ -109,6 +134,7 @@ impl<'a> Runner<'a> {
         let mut results: Vec<CaseResult> = results.into_iter().flatten().collect();
         let not_run = runs.len() - results.len();
         results.extend(self.baseline.into_iter().flat_map(|baseline| baseline.orphans(self.suite)));
+        let from_files = cases.iter().filter(|case| case.path.is_some());
         Ok(Report {
             format: report::FORMAT,
             engine: self.driver.name(),
@@ -117,7 +143,10 @@ impl<'a> Runner<'a> {
             features: self.identity.features.iter().map(ToString::to_string).collect(),
             level: self.level,
             not_run,
+            error: error.into_inner(),
+            shard: None,
             results,
+            sources: from_files.map(|case| (case.id.clone(), report::shortened(&case.source))).collect(),
         })
     }
 

@@ -41,12 +41,9 @@ impl Suite {
     /// The error has a line for every broken file.
     pub fn load(sources: &Sources) -> Result<Self> {
         let spec = sources.load_spec()?;
-        let mut loaded = match &sources.cases {
-            Some(folder) => read_cases(folder)?,
-            None => embedded_cases(),
-        };
-        for folder in &sources.extra {
-            loaded.extend(read_cases(folder)?);
+        let mut loaded = if sources.cases.is_none() { embedded_cases() } else { Vec::new() };
+        for folder in sources.cases.iter().chain(&sources.extra) {
+            loaded.extend(read_cases(folder).unwrap_or_else(|fault| vec![Err(fault)]));
         }
         let (mut cases, mut faults) = (BTreeMap::new(), Vec::new());
         for case in loaded {
@@ -74,11 +71,10 @@ impl Suite {
         let mut selected = BTreeMap::new();
         for filter in filters {
             let id = filter.strip_suffix(".json").unwrap_or(filter);
-            let picked: Vec<&Case> = match self.cases.get(id) {
+            let covers = |case: &Case| case.covers.iter().any(|covered| covered.eq_ignore_ascii_case(filter));
+            let picked: Vec<&Case> = match self.cases.get(filter).or(self.cases.get(id)) {
                 Some(case) => vec![case],
-                None => {
-                    self.cases.values().filter(|case| case.id.contains(id) || case.covers.contains(filter)).collect()
-                }
+                None => self.cases.values().filter(|case| case.id.contains(id) || covers(case)).collect(),
             };
             if picked.is_empty() {
                 let like = files::closest(id, self.cases.keys().map(String::as_str));

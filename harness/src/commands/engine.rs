@@ -8,6 +8,8 @@ use pine_conform::driver::{AdapterDriver, CliDriver, Descendants, Driver, Refere
 use pine_conform::interrupt;
 use pine_reference::Profile;
 
+const TIMEOUT: &str = "10";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine (the reference, without --cli or --adapter)")]
 pub struct EngineArgs {
@@ -30,7 +32,7 @@ pub struct Driving {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// How long an engine may take over one job
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
 }
 
@@ -40,6 +42,11 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Driving {
+    /// `--timeout` as it was given, unless it is the default.
+    pub fn timeout_flag(&self) -> Option<String> {
+        (Ok(self.timeout) != seconds(TIMEOUT)).then(|| format!("--timeout {}", self.timeout.as_secs_f64()))
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(1024)
     }

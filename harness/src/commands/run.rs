@@ -2,12 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use pine_conform::baseline::Baseline;
-use pine_conform::report::{Status, text};
+use pine_conform::detect::Identity;
+use pine_conform::driver::shell_quote;
+use pine_conform::report::{Report, Status, text};
 use pine_conform::run::{Runner, Shard};
 use pine_conform::spec::Level;
 use pine_conform::suite::{Sources, Suite};
 use pine_conform::terminal::{note, printable, say};
-use pine_conform::{detect, interrupt};
+use pine_conform::{detect, files, interrupt};
 use pine_reference::frame::StorageMode;
 
 use super::engine::{EngineArgs, supervise};
@@ -38,6 +40,12 @@ pub struct Args {
     /// Write a JSON report
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write a JUnit XML report, for a CI system
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// The engine's name in reports [default: what its adapter says, or its command]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    name: Option<String>,
     /// Run only part I of N of the cases, from 1/N to N/N
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -54,20 +62,35 @@ fn storage_mode(name: &str) -> Result<StorageMode, &'static str> {
     StorageMode::ALL.into_iter().find(|mode| mode.name() == name).ok_or("expected row or column")
 }
 
+/// Holds the engine to the baseline's features, and gives whether it has lost any.
+fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
+    let found = identity.features.clone();
+    baseline.pin(identity);
+    let lost: Vec<_> = identity.features.difference(&found).map(ToString::to_string).collect();
+    if !lost.is_empty() {
+        note(format!("note: the engine no longer offers {}, which the baseline holds it to", lost.join(", ")));
+    }
+    !lost.is_empty()
+}
+
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let suite = Suite::load(&self.sources)?;
+        let (suite, baseline) = match (Suite::load(&self.sources), self.load_baseline()) {
+            (Err(first), Err(second)) => bail!("{first:#}\n{second:#}"),
+            (suite, baseline) => (suite?, baseline?),
+        };
         let selected = suite.select(&self.filter)?.into_iter().zip(0..);
         let cases: Vec<_> =
             selected.filter(|(_, at)| self.shard.unwrap_or_default().holds(*at)).map(|(case, _)| case).collect();
-        let baseline = self.load_baseline()?;
+        self.check_outputs()?;
         let profile = self.engine.driving.profile.or(baseline.as_ref().map(|baseline| baseline.profile));
 
         let _descendants = supervise()?;
         let driver = self.engine.driver(profile)?;
         let mut identity = detect::detect(&*driver, profile, self.engine.driving.jobs())?;
-        baseline.iter().for_each(|baseline| baseline.pin(&mut identity));
-        say(text::header(&driver.name(), &identity));
+        let lost_features = baseline.as_ref().is_some_and(|baseline| pin(baseline, &mut identity));
+        let name = self.name.clone().unwrap_or_else(|| driver.name());
+        say(text::header(&name, &identity));
 
         let mut runner = Runner::new(&suite, &*driver, &identity);
         runner.baseline = baseline.as_ref();
@@ -75,12 +98,13 @@ impl Args {
         runner.level = self.level.unwrap_or(runner.level);
         runner.jobs = self.engine.driving.jobs();
         runner.fail_fast = self.fail_fast;
-        runner.suite_flags = self.sources.flags();
+        runner.suite_flags = self.flags_to_reproduce(lost_features);
         let mut report = runner.run(&cases)?;
+        (report.engine, report.shard) = (name, self.shard);
         let ran = report.results.iter().any(|result| result.status != Status::Skip && !result.title.is_empty());
 
-        let mut updated = None;
-        if let Some(path) = self.baseline.as_ref().filter(|_| self.update_baseline && ran && !interrupt::requested()) {
+        let (finished, mut updated) = (!interrupt::requested() && report.error.is_none(), None);
+        if let Some(path) = self.baseline.as_ref().filter(|_| self.update_baseline && ran && finished) {
             let mut baseline = baseline.unwrap_or_else(|| Baseline::empty(&report.engine, report.profile));
             baseline.update(&report, &identity, &suite);
             baseline.save(path)?;
@@ -92,14 +116,38 @@ impl Args {
         if report.count(Status::Stale) > 0 {
             say("To accept this, run the same command with --update-baseline.");
         }
-        if let Some(path) = &self.json {
-            report.save(path)?;
+        self.save_reports(&report, &suite)?;
+        if let Some(error) = &report.error {
+            bail!("{error}");
         }
         match () {
             () if interrupt::requested() => bail!("interrupted, with {} runs of cases not made", report.not_run),
             () if !ran => bail!("no case ran"),
             () => Ok(report.is_as_expected()),
         }
+    }
+
+    /// The baseline is among them only after a feature is lost: without it, that feature's cases would be skipped.
+    fn flags_to_reproduce(&self, lost_features: bool) -> Vec<String> {
+        let baseline = self.baseline.iter().filter(|_| lost_features);
+        let mut flags = self.sources.flags();
+        flags.extend(baseline.map(|path| format!("--baseline {}", shell_quote(&path.to_string_lossy()))));
+        flags.extend(self.level.map(|level| format!("--level {}", level.name())));
+        flags.extend(self.engine.driving.timeout_flag());
+        flags
+    }
+
+    fn check_outputs(&self) -> Result<()> {
+        let (written, read): (Vec<_>, Vec<_>) = self.baseline.iter().partition(|_| self.update_baseline);
+        let read = read.into_iter().chain(&self.sources.cases).chain(&self.sources.spec);
+        files::check_outputs(written.into_iter().chain(&self.json).chain(&self.junit), read)
+    }
+
+    /// One that cannot be written does not cost the other.
+    fn save_reports(&self, report: &Report, suite: &Suite) -> Result<()> {
+        let json = self.json.iter().try_for_each(|path| report.save(path));
+        let junit = self.junit.iter().try_for_each(|path| files::write(path, &report.to_junit(&suite.spec)?));
+        json.and(junit)
     }
 
     fn load_baseline(&self) -> Result<Option<Baseline>> {

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use pine_conform::case::Case;
 use pine_conform::spec::Requirement;
 use pine_conform::suite::{Sources, Suite};
@@ -33,11 +33,10 @@ impl Args {
                 }
                 continue;
             }
-            for case in suite.select(std::slice::from_ref(id))? {
-                match &self.part {
-                    Some(part) => say(case_part(case, part)),
-                    None => show_case(&suite, case),
-                }
+            match (&self.part, &suite.select(std::slice::from_ref(id))?[..]) {
+                (None, cases) => cases.iter().for_each(|case| show_case(&suite, case)),
+                (Some(part), [case]) => say(printable_json(case_part(case, part))),
+                (Some(_), cases) => bail!("--part is for one case, and {id:?} matches {} cases", cases.len()),
             }
         }
         Ok(true)
@@ -51,6 +50,15 @@ fn case_part<'a>(case: &'a Case, part: &str) -> &'a str {
         "resources" => case.resources.as_ref().map_or("{}", |resources| resources.get()),
         _ => case.source.trim_end(),
     }
+}
+
+/// What a terminal would act on can only be inside a string, where an escape means the same.
+fn printable_json(json: &str) -> String {
+    let escaped = |c: char| match c.to_string() {
+        text if c.is_ascii_whitespace() || printable(&text) == text => text,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    json.chars().map(escaped).collect()
 }
 
 fn show_case(suite: &Suite, case: &Case) {

@@ -5,8 +5,9 @@ use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::process::{self, End, Process};
 use super::{Driver, shell_quote};
@@ -56,9 +57,14 @@ impl Adapter {
     fn start(words: &[String], timeout: Duration) -> Result<(Self, Greeting)> {
         let mut adapter = Self { process: Process::spawn(words, &[], Stdio::piped())?, answered: VecDeque::new() };
         let command = words.join(" ");
-        match adapter.exchange::<Greeting>(&[], timeout, "pine_adapter", |_| true)? {
-            Ok(greeting) if greeting.pine_adapter == protocol::VERSION => Ok((adapter, greeting)),
-            Ok(Greeting { pine_adapter: version, .. }) => {
+        // Another version's greeting may have another shape.
+        let greets = |message: &Value| message["pine_adapter"].is_number();
+        match adapter.exchange(&[], timeout, "pine_adapter", greets)? {
+            Ok(greeting) if greeting["pine_adapter"] == protocol::VERSION => {
+                Ok((adapter, serde_json::from_value(greeting).with_context(|| format!("{command} did not greet"))?))
+            }
+            Ok(greeting) => {
+                let version = &greeting["pine_adapter"];
                 bail!("{command} speaks version {version} of the adapter protocol, and this is {}", protocol::VERSION)
             }
             Err(Outcome::Crash(detail) | Outcome::Malformed(detail)) => bail!("{command} did not greet: {detail}"),

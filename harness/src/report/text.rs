@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{CaseResult, Report, Status};
+use super::{CaseResult, Report, Status, modes};
 use crate::detect::Identity;
 use crate::spec::{Level, Spec};
 use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, printable};
@@ -16,27 +16,15 @@ pub fn header(engine: &str, identity: &Identity) -> String {
 
 /// Each failure in full. One that is the same in both storage modes is told once.
 pub fn failures(report: &Report, spec: &Spec) -> String {
-    let noteworthy = report.results.iter().filter(|result| matches!(result.status, Status::Fail | Status::Stale));
-    let noteworthy: Vec<_> = noteworthy.collect();
-    let alike = |a: &&CaseResult, b: &&CaseResult| {
-        let summary = |result: &CaseResult| result.failure.as_ref().map(|failure| failure.summary.clone());
-        (&a.case, a.status, &a.reason, summary(a)) == (&b.case, b.status, &b.reason, summary(b))
-    };
-    noteworthy.chunk_by(alike).map(|group| failure(group, report.level, spec).unwrap_or_default()).collect()
+    report.surprises().into_iter().map(|group| failure(group, report.level, spec).unwrap_or_default()).collect()
 }
 
-fn failure(group: &[&CaseResult], level: Level, spec: &Spec) -> Result<String, std::fmt::Error> {
-    let (result, mut text) = (group[0], String::new());
+fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> Result<String, std::fmt::Error> {
+    let (result, mut text) = (&group[0], String::new());
     let label = if result.status == Status::Stale { "STALE" } else { "FAIL" };
     let style = if result.is_fatal(level) { BAD } else { WARN };
-    let modes: Vec<_> = group.iter().map(|result| result.storage.name()).collect();
     let case = printable(&result.case);
-    writeln!(
-        text,
-        "\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})",
-        result.level.name(),
-        modes.join(" and ")
-    )?;
+    writeln!(text, "\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})", result.level.name(), modes(group))?;
     if !result.title.is_empty() {
         writeln!(text, "  {}", printable(&result.title))?;
     }
@@ -65,10 +53,10 @@ pub fn summary(report: &Report) -> String {
     }
     lines.extend(skips.iter().map(|(reason, count)| format!("{DIM}{count} skipped: {}{DIM:#}", printable(reason))));
 
-    let failed = |level| report.results.iter().filter(|r| r.status == Status::Fail && r.level == level).count();
     let mut counts = format!("{} passed, {} failed", report.count(Status::Pass), report.count(Status::Fail));
     if report.count(Status::Fail) > 0 {
-        counts += &format!(" ({})", Level::ALL.map(|level| format!("{} {}", failed(level), level.name())).join(", "));
+        counts +=
+            &format!(" ({})", Level::ALL.map(|level| format!("{} {}", report.failed(level), level.name())).join(", "));
     }
     let others = [
         (report.count(Status::Known), "known"),
@@ -80,7 +68,7 @@ pub fn summary(report: &Report) -> String {
     if report.is_as_expected() && report.count(Status::Fail) > 0 {
         lines.push(format!("Failures below the level {} do not fail the run; see --level.", report.level.name()));
     }
-    let style = if report.is_as_expected() { GOOD } else { BAD };
+    let style = if report.is_as_expected() && report.not_run == 0 { GOOD } else { BAD };
     lines.push(format!("{style}{counts}{style:#}"));
     lines.join("\n")
 }

@@ -1,0 +1,123 @@
+//! Requirements by engines: what the Markdown summary and the HTML page both show.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::merge::{self, Column};
+use super::{CaseResult, Report, Status};
+use crate::spec::Level;
+use crate::suite::Suite;
+
+/// Reports side by side.
+pub struct Matrix<'a> {
+    pub(super) suite: &'a Suite,
+    pub(super) columns: Vec<Column>,
+    /// Each case that any engine has a result for, by id.
+    pub(super) cases: Vec<ListedCase>,
+    /// In the order of the specification.
+    pub(super) rows: Vec<Row>,
+}
+
+pub(super) struct ListedCase {
+    pub id: String,
+    pub title: String,
+    pub level: Level,
+    covers: Vec<String>,
+}
+
+pub(super) struct Row {
+    pub id: String,
+    pub level: Level,
+    pub text: String,
+    /// Positions in [`Matrix::cases`].
+    pub cases: Vec<usize>,
+}
+
+/// One engine on one requirement. A case counts once, with the worst status of its storage modes.
+pub(super) struct Cell {
+    /// `None` if the engine has no result for any of the cases.
+    pub worst: Option<Status>,
+    pub failing: usize,
+    pub ran: usize,
+}
+
+/// The row of cases that cover no requirement.
+const OTHER: &str = "OTHER";
+
+impl<'a> Matrix<'a> {
+    /// Each report comes with its file, for errors to name. `suite` supplies what reports leave out.
+    pub fn new(reports: Vec<(PathBuf, Report)>, suite: &'a Suite) -> Result<Self> {
+        let columns = merge::columns(reports)?;
+        let cases = list_cases(&columns, suite);
+        Ok(Self { suite, rows: rows(&cases, suite), columns, cases })
+    }
+
+    /// A line for each way in which an engine's column may not be the whole picture.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        self.columns.iter().flat_map(|column| column.caveats.iter().map(|it| format!("{}: {it}", column.report.engine)))
+    }
+
+    pub(super) fn cell(&self, row: &Row, column: &Column) -> Cell {
+        let worst_of = |&case: &usize| worst(column.results(&self.cases[case].id).iter().map(|result| result.status));
+        let statuses: Vec<Status> = row.cases.iter().filter_map(worst_of).collect();
+        Cell {
+            worst: worst(statuses.iter().copied()),
+            failing: statuses.iter().filter(|status| !matches!(status, Status::Pass | Status::Skip)).count(),
+            ran: statuses.iter().filter(|&&status| status != Status::Skip).count(),
+        }
+    }
+}
+
+impl Column {
+    /// One for each storage mode that the case ran in.
+    pub fn results(&self, case: &str) -> &[CaseResult] {
+        let results = &self.report.results;
+        let from = &results[results.partition_point(|result| result.case.as_str() < case)..];
+        &from[..from.partition_point(|result| result.case == case)]
+    }
+}
+
+fn worst(statuses: impl Iterator<Item = Status>) -> Option<Status> {
+    statuses.min_by_key(|status| Status::WORST_FIRST.iter().position(|other| other == status))
+}
+
+fn list_cases(columns: &[Column], suite: &Suite) -> Vec<ListedCase> {
+    let mut cases: BTreeMap<&str, ListedCase> = BTreeMap::new();
+    for result in columns.iter().flat_map(|column| &column.report.results) {
+        let (title, covers) = match suite.cases.get(&result.case) {
+            Some(case) if result.title.is_empty() && result.covers.is_empty() => (&case.title, &case.covers),
+            _ => (&result.title, &result.covers),
+        };
+        cases.entry(&result.case).or_insert_with(|| ListedCase {
+            id: result.case.clone(),
+            title: title.clone(),
+            level: result.level,
+            covers: covers.clone(),
+        });
+    }
+    cases.into_values().collect()
+}
+
+fn rows(cases: &[ListedCase], suite: &Suite) -> Vec<Row> {
+    let mut covered: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (position, case) in cases.iter().enumerate() {
+        for id in case.covers.iter().map(String::as_str).chain(case.covers.is_empty().then_some(OTHER)) {
+            covered.entry(id).or_default().push(position);
+        }
+    }
+    covered.values_mut().for_each(Vec::dedup);
+
+    let known = suite.spec.requirements.iter().filter_map(|found| {
+        let cases = covered.remove(&*found.id)?;
+        Some(Row { id: found.id.clone(), level: found.level, text: found.text.clone(), cases })
+    });
+    let mut rows: Vec<Row> = known.collect();
+    rows.extend(covered.into_iter().map(|(id, positions)| {
+        let text = if id == OTHER { "Cases that cover no requirement." } else { "Not in this specification." };
+        let level = positions.iter().map(|&position| cases[position].level).min().unwrap_or(Level::Must);
+        Row { id: id.to_owned(), level, text: text.to_owned(), cases: positions }
+    }));
+    rows
+}

@@ -1,0 +1,85 @@
+//! Reports from several engines and shards, as one column for each engine.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use pine_reference::frame::StorageMode;
+
+use super::{CaseResult, Report};
+use crate::run::Shard;
+
+/// All that is known of one engine in one profile.
+pub(super) struct Column {
+    /// Its results are in order of case and storage mode.
+    pub report: Report,
+    /// Why it may not be the whole picture.
+    pub caveats: Vec<String>,
+}
+
+/// Reports with the same engine and profile are parts of one run. Columns keep the order of their first parts.
+pub(super) fn columns(reports: Vec<(PathBuf, Report)>) -> Result<Vec<Column>> {
+    let mut engines: Vec<Vec<(PathBuf, Report)>> = Vec::new();
+    for (path, report) in reports {
+        let is_same = |other: &Report| (&other.engine, other.profile) == (&report.engine, report.profile);
+        match engines.iter_mut().find(|parts| is_same(&parts[0].1)) {
+            Some(parts) => parts.push((path, report)),
+            None => engines.push(vec![(path, report)]),
+        }
+    }
+    engines.iter().map(|parts| column(parts)).collect()
+}
+
+fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
+    let mut report = parts[0].1.clone();
+    for (_, part) in &parts[1..] {
+        report.features.extend(part.features.iter().cloned());
+        report.sources.extend(part.sources.clone());
+        report.level = report.level.max(part.level);
+        report.not_run = report.not_run.saturating_add(part.not_run);
+    }
+    report.results = results(parts)?;
+
+    let mut caveats = Vec::from_iter(missing_shards(parts.iter().filter_map(|(_, part)| part.shard).collect()));
+    if report.not_run > 0 {
+        caveats.push(format!("stopped early, with {} not run", report.not_run));
+    }
+    let mut suites = parts.iter().map(|(_, part)| &part.suite);
+    if let Some(suite) = suites.find(|suite| !suite.is_empty() && *suite != pine_spec_cases::VERSION) {
+        caveats.push(format!("ran suite {suite}, and is shown with suite {}", pine_spec_cases::VERSION));
+    }
+    Ok(Column { report, caveats })
+}
+
+/// Parts may overlap, as every shard does on a baseline's orphans, but only where they agree.
+fn results(parts: &[(PathBuf, Report)]) -> Result<Vec<CaseResult>> {
+    let mut merged: BTreeMap<(&str, StorageMode), (&Path, &CaseResult)> = BTreeMap::new();
+    for (path, part) in parts {
+        for result in &part.results {
+            match merged.entry((&result.case, result.storage)) {
+                Entry::Vacant(entry) => _ = entry.insert((path, result)),
+                Entry::Occupied(entry) if entry.get().1.is_like(result) => {}
+                Entry::Occupied(entry) => bail!(
+                    "{} and {} are both from {:?}, and disagree on {}; give each a name, as in NAME=FILE",
+                    entry.get().0.display(),
+                    path.display(),
+                    part.engine,
+                    result.case
+                ),
+            }
+        }
+    }
+    Ok(merged.into_values().map(|(_, result)| result.clone()).collect())
+}
+
+fn missing_shards(shards: Vec<Shard>) -> Option<String> {
+    const NAMED: usize = 8;
+    let count = shards.iter().map(|shard| shard.count).max()?;
+    let missing = (1..=count).filter(|&index| !shards.contains(&Shard { index, count }));
+    let mut missing: Vec<String> = missing.take(NAMED + 1).map(|index| format!("{index}/{count}")).collect();
+    if let Some(last) = missing.get_mut(NAMED) {
+        *last = "and more".to_owned();
+    }
+    (!missing.is_empty()).then(|| format!("no report from shard {}", missing.join(", ")))
+}
