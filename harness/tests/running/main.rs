@@ -1,0 +1,12 @@
+//! `run`, `list`, `show` and `report`, as a user runs them.
+
+mod adapters;
+mod baselines;
+mod browsing;
+mod detection;
+mod junit;
+mod merging;
+mod project;
+mod runners;
+mod saved_files;
+mod verdicts;
