@@ -178,10 +178,13 @@ impl Drop for Descendants {
     fn drop(&mut self) {
         // Killing a child makes its own children ours, so this goes on until there are none to wait for.
         while rustix::process::wait(WaitOptions::NOHANG).is_ok() {
-            let killed =
-                Self::children().into_iter().filter(|&pid| rustix::process::kill_process(pid, Signal::KILL).is_ok());
-            if killed.map(|pid| rustix::process::waitpid(Some(pid), WaitOptions::empty())).count() == 0 {
+            let mut killed = Self::children();
+            killed.retain(|&pid| rustix::process::kill_process(pid, Signal::KILL).is_ok());
+            if killed.is_empty() {
                 break;
+            }
+            for pid in killed {
+                let _ = rustix::process::waitpid(Some(pid), WaitOptions::empty());
             }
         }
     }
