@@ -24,7 +24,7 @@ Examples:
 Exit status: 0 when all is as expected, 1 when not, 2 when the command could not do its work.";
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match Cli::parse_from(commands::arguments()).command.run() {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {

@@ -1,40 +1,84 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use pine_conform::terminal::say;
-use pine_conform::{schedules, suite};
+use anyhow::{Context, Result, ensure};
+use pine_conform::files;
+use pine_conform::lint::{self, Severity};
+use pine_conform::suite::Sources;
+use pine_conform::terminal::{BAD, WARN, printable, say};
+use pine_reference::{Profile, json};
 
-/// Hold cases to every legal schedule
+/// Look for mistakes in cases, configs and requests
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform check my-cases
+  pine-conform check config.json                    with what changes between strict and nullable
+  pine-conform check configs --profile nullable --deny-warnings
+
+Exit status: 1 if there is an error.")]
 pub struct Args {
-    #[arg(required = true)]
+    /// Files, or folders of them [default: the embedded cases, with --quiet]
     path: Vec<PathBuf>,
-    #[arg(long)]
+    /// Check for this profile alone, and say nothing of how the other differs
+    #[arg(long, value_name = "P")]
+    profile: Option<Profile>,
+    /// Take requirements from this file, in place of the embedded SPEC.md
+    #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
+    /// Count warnings, but list only errors
+    #[arg(long, short)]
+    quiet: bool,
+    /// Fail on a warning too
+    #[arg(long, conflicts_with = "quiet")]
+    deny_warnings: bool,
 }
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let mut faults = 0;
-        for root in &self.path {
-            for case in suite::read_cases(root)? {
-                let case = case?;
-                for &profile in &case.profiles {
-                    let Some(allowed) = schedules::allowed_for(&case, profile, case.storage_modes()[0])? else {
-                        continue;
-                    };
-                    if !allowed.complete {
-                        faults += 1;
-                        say(format!("{} ({profile}): too many schedules", case.id));
-                    }
-                    if let Some(mismatch) = schedules::first_unexpected(&case, &allowed) {
-                        faults += 1;
-                        say(format!("{} ({profile}): on a legal schedule, {}", case.id, mismatch.summary()));
-                    }
+        let mut sources = Sources::default();
+        sources.spec = self.spec.clone();
+        let files = if self.path.is_empty() { embedded() } else { self.read()? };
+        ensure!(!files.is_empty(), "there is no .json file to check");
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        // Many embedded cases break a rule on purpose, and their reader cannot change them.
+        let quiet = self.quiet || self.path.is_empty() && !self.deny_warnings;
+
+        let (mut errors, mut warnings) = (0, 0);
+        for ((name, _), findings) in files.iter().zip(lint::check(&files, &sources.load_spec()?, self.profile, jobs)?) {
+            for finding in findings {
+                let (count, style, label) = match finding.severity {
+                    Severity::Error => (&mut errors, BAD, "error"),
+                    Severity::Warning => (&mut warnings, WARN, "warning"),
+                };
+                *count += 1;
+                if finding.severity == Severity::Error || !quiet {
+                    say(format!("{}: {style}{label}:{style:#} {}", printable(name), printable(&finding.message)));
                 }
             }
         }
-        say(format!("{faults} faults"));
-        Ok(faults == 0)
+        let [files, found, warned] = [(files.len(), "file"), (errors, "error"), (warnings, "warning")]
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+        say(format!("Checked {files}: {found}, {warned}{}.", if quiet && warnings > 0 { " (not listed)" } else { "" }));
+        Ok(errors == 0 && !(self.deny_warnings && warnings > 0))
     }
+
+    fn read(&self) -> Result<Vec<lint::File>> {
+        let mut paths = Vec::new();
+        for root in &self.path {
+            let is_folder = root.metadata().with_context(|| root.display().to_string())?.is_dir();
+            paths.extend(if is_folder { files::json_files(root)? } else { vec![root.clone()] });
+        }
+        // A file that is named twice is no duplicate of itself.
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(path.canonicalize().unwrap_or(path.clone())));
+        Ok(paths.iter().map(|path| (path.display().to_string(), json::read(path))).collect())
+    }
+}
+
+fn embedded() -> Vec<lint::File> {
+    let mut cases = pine_spec_cases::cases();
+    cases.retain(|(path, _)| path.extension().is_some_and(|extension| extension == "json"));
+    cases.sort();
+    cases.into_iter().map(|(path, bytes)| (path.display().to_string(), json::decode(bytes.to_vec()))).collect()
 }

@@ -1,0 +1,190 @@
+//! From what a fixture claims to an exact expectation.
+
+use anyhow::Result;
+use pine_reference::{Error, Phase, Profile, Value, json};
+
+use super::Conversion;
+use crate::case::{Alternative, Case, Expect};
+use crate::compare::differences;
+use crate::layout::Node;
+use crate::record::{Draft, reference, spelling};
+use crate::schedules::Allowed;
+
+pub(super) enum Claim {
+    /// `result` is JSON. Its rows may leave fields out, and its floats may be off in the last place.
+    Output {
+        result: String,
+        strict_order: Option<bool>,
+    },
+    Error(ErrorClaim),
+}
+
+#[derive(Default)]
+pub(super) struct ErrorClaim {
+    /// Such as `ConfigError`.
+    pub class: Option<String>,
+    /// Part of the runner's line, in either case.
+    pub part: Option<String>,
+    /// Part of the runner's line, letter for letter.
+    pub exact_part: Option<String>,
+}
+
+/// An expectation as JSON with any doubt about it, or why there is none.
+type Completed = Result<(String, Option<String>), String>;
+
+pub(super) fn convert(draft: &Draft, claim: &Claim, profile: Profile) -> Result<Conversion> {
+    let blank = match draft.blank() {
+        Ok(blank) => blank,
+        Err(reason) => return Ok(Conversion::Impossible { reason }),
+    };
+    let allowed = reference::allowed(&blank, profile)?.expect("a draft has no session");
+    let completed = match claim {
+        Claim::Output { result, strict_order } => output(&blank, result, *strict_order, &allowed),
+        Claim::Error(claim) => error(claim, &allowed),
+    };
+    let (expect, doubt) = match completed {
+        Ok(completed) => completed,
+        Err(reason) => return Ok(Conversion::Impossible { reason }),
+    };
+    let doubt = doubt.or((!allowed.complete).then(|| "there are too many schedules to try them all".to_owned()));
+    Ok(match (draft.finish(&expect, profile)?, doubt) {
+        (Err(reason), _) => Conversion::Impossible { reason },
+        (Ok((case, _)), Some(reason)) => Conversion::Doubtful { text: case.source, reason },
+        (Ok((case, _)), None) => Conversion::Exact { text: case.source },
+    })
+}
+
+fn error(claim: &ErrorClaim, allowed: &Allowed) -> Completed {
+    let parts: Vec<&str> = claim.part.iter().chain(&claim.exact_part).map(String::as_str).collect();
+    let part = parts.first().copied().unwrap_or_default();
+    let agrees = |error: &Error| {
+        let line = error.runner_line();
+        claim.part.iter().all(|part| line.to_lowercase().contains(&part.to_lowercase()))
+            && claim.exact_part.iter().all(|part| line.contains(part))
+    };
+    let mut doubt = None;
+    for execution in &allowed.executions {
+        let error = match &execution.result {
+            Err(error) if agrees(error) && !reference::is_own_limit(error) => error,
+            other => {
+                let instead = match (reference::shortfall_or_unknown_type(allowed), other) {
+                    (Some(cause), _) => format!("cannot run it: {cause}"),
+                    (None, Ok(_)) => "gives a result".to_owned(),
+                    (None, Err(error)) => format!("gives `{}`", error.runner_line()),
+                };
+                return Err(format!(
+                    "it has only part of an error, `{}`, and the reference {instead}",
+                    parts.join("`, `")
+                ));
+            }
+        };
+        if !error.wording_is_specified() {
+            doubt = Some(format!("the wording of this error is unspecified, so the case does not ask for `{part}`"));
+        } else if let Some(class) = claim.class.as_ref().filter(|class| !is_of_phase(class, error.phase())) {
+            let phase = format!("{:?}", error.phase()).to_lowercase();
+            doubt = Some(format!("the fixture says {class}, and the case has the reference's phase, {phase}"));
+        }
+    }
+    Ok((to_json(allowed.alternatives())?, doubt))
+}
+
+fn is_of_phase(class: &str, phase: Phase) -> bool {
+    match class {
+        "ConfigError" | "RegistryError" => phase == Phase::Load,
+        "ValidationError" => matches!(phase, Phase::Load | Phase::Request),
+        "ExecutionError" | "PanicError" => phase == Phase::Execute,
+        _ => true,
+    }
+}
+
+fn output(case: &Case, result: &str, strict_order: Option<bool>, allowed: &Allowed) -> Completed {
+    let (claimed, as_given): (Value, _) = (json::parse(result)?, format!("{{\"output\": {result}}}"));
+    let alternatives = allowed.alternatives();
+    let agreeing = |any_order, same: Same| {
+        let agrees = |found: &&Alternative| matches!(found, Alternative::Output(actual) if agrees(&claimed, actual, any_order, same));
+        alternatives.iter().filter(agrees).count()
+    };
+    // A fixture that is silent on order has that of some schedule, and its authors saw no other.
+    let any_order = strict_order.map_or_else(|| agreeing(false, close) > 0, |strict| !strict);
+    let all = alternatives.len();
+    match agreeing(any_order, close) {
+        count if count == all => {
+            let rounded = agreeing(any_order, equal) < all;
+            let doubt =
+                rounded.then(|| "a number is right only within rounding, so the case has the reference's".to_owned());
+            let completed = to_json(alternatives)?;
+            return Ok((spelling::keep(Node::parse(&as_given)?, Node::parse(&completed)?).inline(), doubt));
+        }
+        0 => {}
+        count => return Err(format!("the outcome depends on the schedule, and it allows {count} of {all}")),
+    }
+
+    let opinion = match (reference::shortfall_or_unknown_type(allowed), &allowed.executions[0].result) {
+        (Some(cause), _) => format!("the reference cannot run it: {cause}"),
+        (None, Err(error)) => format!("the reference gives the error `{error}`"),
+        (None, Ok(response)) => {
+            let found = differences("", &claimed, &response.clone().into());
+            let first = found.iter().find(|difference| difference.expected != "missing").or(found.first());
+            format!("the reference disagrees: {}", first.map_or(String::new(), ToString::to_string))
+        }
+    };
+    match unnamed_output(case, &claimed) {
+        Some(field) => Err(format!("it says nothing of the output {field:?}, and {opinion}")),
+        None if strict_order == Some(false) => Err(format!("its items may come in any order, and {opinion}")),
+        None => Ok((as_given, Some(opinion))),
+    }
+}
+
+fn to_json(alternatives: Vec<Alternative>) -> Result<String, String> {
+    serde_json::to_string(&Expect::any_of(alternatives)).map_err(|error| error.to_string())
+}
+
+/// An output of the flow that some row of `claimed` leaves out, so that it may or may not be in the result.
+fn unnamed_output(case: &Case, claimed: &Value) -> Option<String> {
+    let config: Value = json::parse(case.config.get()).ok()?;
+    let unnamed = |list: &str, rows: &[Value]| {
+        let mut fields = config.get("flow_contract").get(list).as_list()?.iter().filter_map(Value::as_str);
+        fields.find(|field| rows.iter().filter_map(Value::as_map).any(|row| !row.contains_key(*field))).map(Into::into)
+    };
+    unnamed("common_output", std::slice::from_ref(claimed.get("common"))).or(unnamed("item_output", items(claimed)))
+}
+
+fn items(result: &Value) -> &[Value] {
+    result.get("items").as_list().unwrap_or_default()
+}
+
+type Same = fn(&Value, &Value) -> bool;
+
+/// Whether `actual` has as many rows as `claimed`, and in them every field that it names.
+fn agrees(claimed: &Value, actual: &Value, any_order: bool, same: Same) -> bool {
+    let (mut claimed_rows, mut rows) = (items(claimed).to_vec(), items(actual).to_vec());
+    if any_order {
+        claimed_rows.sort_by_cached_key(Value::to_string);
+        rows.sort_by_cached_key(Value::to_string);
+    }
+    let row_agrees = |claimed: &Value, actual: &Value| {
+        let in_actual = |field| actual.as_map().and_then(|row| row.get(field));
+        claimed
+            .as_map()
+            .into_iter()
+            .flatten()
+            .all(|(field, value)| in_actual(field).is_some_and(|got| same(value, got)))
+    };
+    claimed_rows.len() == rows.len()
+        && row_agrees(claimed.get("common"), actual.get("common"))
+        && claimed_rows.iter().zip(&rows).all(|(claimed, actual)| row_agrees(claimed, actual))
+}
+
+fn equal(claimed: &Value, actual: &Value) -> bool {
+    differences("", claimed, actual).is_empty()
+}
+
+/// With the tolerance of Pineapple's own tests.
+fn close(claimed: &Value, actual: &Value) -> bool {
+    match (claimed.as_f64(), actual.as_f64()) {
+        (Some(a), Some(b)) if !matches!((claimed, actual), (Value::Int(_), Value::Int(_))) => {
+            (a - b).abs() <= f64::EPSILON * a.abs().max(b.abs()).max(1.0)
+        }
+        _ => equal(claimed, actual),
+    }
+}

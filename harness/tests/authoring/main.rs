@@ -1,0 +1,9 @@
+//! The commands for adding and changing cases, through the binary.
+
+mod bless;
+mod check;
+mod export;
+mod import;
+mod new;
+mod schema;
+mod support;
