@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
+use pine_conform::case::Alternative;
 use pine_conform::record::{Draft, Engine};
 use pine_conform::suite::Sources;
 use pine_conform::terminal::{WARN, note, printable, say};
@@ -80,9 +81,19 @@ impl Args {
             return Ok(true);
         };
         files::write(&file, &case.source)?;
+        let expected = match &case.expect.outcomes[..] {
+            [Alternative::Output(_)] => "a result".to_owned(),
+            [Alternative::Error(error)] => {
+                error.message.as_ref().map_or("an error".to_owned(), |text| format!("the error `{text}`"))
+            }
+            several => format!("any of {} outcomes", several.len()),
+        };
         let profiles: Vec<_> = case.profiles.iter().map(|profile| profile.name).collect();
         let (file, source) = (file.display(), engine.driver.name());
-        say(printable(&format!("Wrote {file}, from {source}. It holds under {}.", profiles.join(" and "))));
+        say(printable(&format!(
+            "Wrote {file}, from {source}. Under {} it expects {expected}.",
+            profiles.join(" and ")
+        )));
         Ok(true)
     }
 

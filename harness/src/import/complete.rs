@@ -101,7 +101,10 @@ fn output(case: &Case, result: &str, strict_order: Option<bool>, allowed: &Allow
     let (claimed, as_given): (Value, _) = (json::parse(result)?, format!("{{\"output\": {result}}}"));
     let alternatives = allowed.alternatives();
     let agreeing = |any_order, same: Same| {
-        let agrees = |found: &&Alternative| matches!(found, Alternative::Output(actual) if agrees(&claimed, actual, any_order, same));
+        let agrees = |found: &&Alternative| match found {
+            Alternative::Output(actual) => agrees(&claimed, actual, any_order, same),
+            Alternative::Error(_) => false,
+        };
         alternatives.iter().filter(agrees).count()
     };
     // A fixture that is silent on order has that of some schedule, and its authors saw no other.

@@ -31,6 +31,9 @@ struct Recording {
     warnings: Vec<String>,
 }
 
+/// The outcomes to expect, with warnings.
+type Outcomes = (Vec<Seen>, Vec<String>);
+
 impl Engine {
     fn is_reference(&self) -> bool {
         self.driver.reference_profile().is_some()
@@ -70,14 +73,14 @@ impl Engine {
         })
     }
 
-    /// The outcomes to expect, with warnings. Only the reference knows what other schedules give, and which wording is
-    /// unspecified, so its list stands wherever it admits what the engine did.
+    /// Only the reference knows what other schedules give, and which wording is unspecified, so its list stands
+    /// wherever it admits what the engine did.
     fn outcomes(
         &self,
         case: &Case,
         observed: &[(StorageMode, Observation)],
         like: Option<&Expect>,
-    ) -> Result<Result<(Vec<Seen>, Vec<String>), String>> {
+    ) -> Result<Result<Outcomes, String>> {
         let own: Vec<&Outcome> = observed
             .iter()
             .flat_map(|(_, observation)| case.judged_requests().map(|request| &observation.runs[request].outcome))

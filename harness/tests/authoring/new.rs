@@ -35,7 +35,10 @@ fn without_a_file_the_case_is_printed() {
 #[test]
 fn a_case_is_held_to_one_profile_where_they_differ() {
     let folder = inputs(sort(), json!([null]));
-    assert_says(&folder.run(NEW, 0), &["holds only under strict; under nullable"]);
+    assert_says(
+        &folder.run(NEW, 0),
+        &["holds only under strict; under nullable", &format!("expects the error `{NIL_X}`")],
+    );
     let case = folder.json("case.json");
     assert_eq!(case["profiles"], json!(["strict"]));
     assert_eq!(case["expect"], json!({"error": {"phase": "execute", "message": NIL_X}}));
@@ -107,9 +110,8 @@ fn the_references_own_limits_are_not_recorded() {
     for config in [
         lua("return string.rep('x', 2^30)"),
         of_type(json!({"type_name": "transform_redis_get"})),
-        of_type(
-            json!({"type_name": "transform_by_remote_pineapple", "host": "127.0.0.1", "port": 0, "allow_private": true}),
-        ),
+        of_type(json!({"type_name": "transform_by_remote_pineapple", "host": "127.0.0.1", "port": 0,
+                "allow_private": true})),
     ] {
         assert_says(&inputs(config, json!([1])).run(NEW, 2), &["the reference cannot answer"]);
     }
