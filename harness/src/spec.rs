@@ -56,7 +56,7 @@ impl Spec {
         let mut lines = markdown.lines().enumerate().peekable();
         while let Some((index, line)) = lines.next() {
             let Some((id, head)) = line.strip_prefix("- **").and_then(|rest| rest.split_once("**")) else { continue };
-            if !id.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok()) {
+            if id.rsplit_once('-').is_none_or(|(_, number)| number.parse::<u32>().is_err()) {
                 continue;
             }
             let rest = std::iter::from_fn(|| lines.next_if(|(_, line)| line.starts_with("  ")).map(|(_, line)| line));

@@ -3,6 +3,7 @@
 //! Rounds run in parallel, and their failures are then triaged in the order of the rounds. So what a campaign finds
 //! depends on its seed and its rounds, and not on the number of jobs.
 
+mod edit;
 mod oracle;
 mod shrink;
 mod traits;
@@ -161,19 +162,29 @@ impl<'a> Campaign<'a> {
                     Verdict::Allowed => {}
                     Verdict::Undecided => round.undecided += 1,
                     Verdict::Wrong(mismatch) => {
-                        round.failures.push(Failed {
-                            round: number,
-                            target,
-                            storage,
-                            sample: sample.clone(),
-                            mismatch,
-                        });
+                        let failed = Failed { round: number, target, storage, sample: sample.clone(), mismatch };
+                        round.failures.push(self.earliest(failed)?);
                     }
                 }
             }
             first_target += alike.len();
         }
         Ok(round)
+    }
+
+    /// Cuts the pipeline after the first operator at which the engine departs from the reference. What goes wrong
+    /// later is only a consequence, and would make one defect look like many.
+    fn earliest(&self, failed: Failed) -> Result<Failed> {
+        let Target { driver, identity } = &self.targets[failed.target];
+        for length in 1..failed.sample.operators().count() {
+            let sample = edit::prefix(&failed.sample, length);
+            if let Verdict::Wrong(mismatch) =
+                Oracle::new(&sample, identity, failed.storage)?.judge(|job| driver.run(&job))?
+            {
+                return Ok(Failed { sample, mismatch, ..failed });
+            }
+        }
+        Ok(failed)
     }
 }
 

@@ -71,7 +71,7 @@ pub fn expectation(sample: &Sample, profile: Profile) -> Result<Expect> {
     Ok(to_expect(&allowed(&sample.runnable(), profile, StorageMode::Row, Search::default())?, false))
 }
 
-fn allowed(case: &Case, profile: Profile, storage: StorageMode, search: Search) -> Result<Allowed> {
+pub(super) fn allowed(case: &Case, profile: Profile, storage: StorageMode, search: Search) -> Result<Allowed> {
     let mut found = Allowed { executions: Vec::new(), complete: false };
     case.run_with(storage, |job| {
         found = schedules::allowed(&ReferenceDriver::new(profile), &job, case.data.get(), search);

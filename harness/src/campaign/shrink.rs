@@ -4,11 +4,12 @@
 //! so a shrunk sample stays as clear of unspecified behaviour as the generator made it.
 
 use anyhow::Result;
+use pine_reference::Profile;
 use serde_json::{Value, json};
 
+use super::edit::{Edit, OPERATORS};
 use crate::generate::Sample;
 
-const OPERATORS: &str = "/config/pipeline_config/operators";
 /// Keys that an operator works without.
 const OPTIONAL: &[&str] = &[
     "skip",
@@ -25,30 +26,18 @@ const OPTIONAL: &[&str] = &[
     "default_value",
 ];
 
-/// Stands in when no operator is needed, since a config must have one.
-pub(super) fn idle_operator() -> Value {
-    json!({"type_name": "observe_log", "$metadata": {}})
-}
-
-/// One way to make a sample smaller. Places are JSON pointers.
-enum Step {
-    RemoveOperator(String),
-    Flatten,
-    RemoveKey(String, String),
-    RemoveElements(String, std::ops::Range<usize>),
-    /// The same position from an operator's input list and output list.
-    RemovePair([String; 2], usize),
-    Replace(String, Value),
-}
-
 /// Takes each step that `keep` accepts, until it accepts none. `keep` gives `None` to end the shrinking early.
-pub(super) fn shrink(mut sample: Sample, mut keep: impl FnMut(&Sample) -> Result<Option<bool>>) -> Result<Sample> {
+pub(super) fn shrink(
+    mut sample: Sample,
+    profile: Profile,
+    mut keep: impl FnMut(&Sample) -> Result<Option<bool>>,
+) -> Result<Sample> {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         let (mut steps, mut position) = (steps_for(&sample.json), 0);
         while let Some(step) = steps.get(position) {
             let mut smaller = sample.clone();
-            let applies = apply(step, &mut smaller.json).is_some() && smaller != sample;
+            let applies = step.apply(&mut smaller, profile).is_some() && smaller != sample;
             match if applies { keep(&smaller)? } else { Some(false) } {
                 Some(true) => (steps, sample, changed) = (steps_for(&smaller.json), smaller, true),
                 Some(false) => position += 1,
@@ -64,18 +53,20 @@ fn child(place: &str, key: &str) -> String {
 }
 
 /// The steps that could apply, those that remove most first.
-fn steps_for(sample: &Value) -> Vec<Step> {
-    let mut plan = Plan { sample, steps: vec![Step::Flatten] };
+fn steps_for(sample: &Value) -> Vec<Edit> {
+    let mut plan = Plan { sample, steps: vec![Edit::Flatten] };
     let operators = plan.keys(OPERATORS);
-    plan.steps.extend(operators.iter().rev().cloned().map(Step::RemoveOperator));
-    plan.steps.extend(["resources", "downstream"].map(|key| Step::RemoveKey(String::new(), key.to_owned())));
+    plan.steps.extend(operators.iter().rev().cloned().map(Edit::RemoveOperator));
+    plan.steps.push(Edit::InlineFirst);
+    plan.steps.extend(operators.iter().cloned().map(Edit::Neutralize));
+    plan.steps.extend(["resources", "downstream"].map(|key| Edit::RemoveKey(String::new(), key.to_owned())));
     plan.elements("/data/items");
     operators.iter().for_each(|name| plan.operator(&child(OPERATORS, name)));
     for list in plan.keys("/config/flow_contract") {
-        plan.steps.push(Step::RemoveKey("/config/flow_contract".into(), list.clone()));
+        plan.steps.push(Edit::RemoveKey("/config/flow_contract".into(), list.clone()));
         plan.elements(&child("/config/flow_contract", &list));
     }
-    plan.keys("/resources").into_iter().for_each(|name| plan.steps.push(Step::RemoveKey("/resources".into(), name)));
+    plan.keys("/resources").into_iter().for_each(|name| plan.steps.push(Edit::RemoveKey("/resources".into(), name)));
     plan.keys("/resources").iter().for_each(|name| plan.inside(&child("/resources", name)));
     ["/data/items", "/data/common", "/downstream/body/items"].into_iter().for_each(|place| plan.inside(place));
     plan.steps
@@ -83,7 +74,7 @@ fn steps_for(sample: &Value) -> Vec<Step> {
 
 struct Plan<'a> {
     sample: &'a Value,
-    steps: Vec<Step>,
+    steps: Vec<Edit>,
 }
 
 impl Plan<'_> {
@@ -106,14 +97,14 @@ impl Plan<'_> {
         let length = self.length(place);
         for size in std::iter::successors(Some(length), |size| Some(size / 2)).take_while(|&size| size > 0) {
             let ranges = (0..length).step_by(size).map(|start| start..length.min(start + size));
-            self.steps.extend(ranges.map(|range| Step::RemoveElements(place.to_owned(), range)));
+            self.steps.extend(ranges.map(|range| Edit::RemoveElements(place.to_owned(), range)));
         }
     }
 
     /// Shrinks what a list or an object holds.
     fn inside(&mut self, place: &str) {
         self.elements(place);
-        self.steps.extend(self.keys(place).into_iter().map(|key| Step::RemoveKey(place.to_owned(), key)));
+        self.steps.extend(self.keys(place).into_iter().map(|key| Edit::RemoveKey(place.to_owned(), key)));
         let indexes = (0..self.length(place)).map(|index| index.to_string());
         indexes.chain(self.keys(place)).for_each(|key| self.value(&child(place, &key)));
     }
@@ -127,18 +118,18 @@ impl Plan<'_> {
         };
         // A small whole number is specified wherever any value is.
         let simpler = simplest.into_iter().take_while(|simple| simple != value);
-        self.steps.extend(simpler.map(|simple| Step::Replace(place.to_owned(), simple)));
+        self.steps.extend(simpler.map(|simple| Edit::Replace(place.to_owned(), simple)));
         self.inside(place);
     }
 
     fn operator(&mut self, place: &str) {
         let operator = &self.sample.pointer(place).cloned().unwrap_or_default();
         let present = OPTIONAL.iter().filter(|key| operator.get(key).is_some());
-        self.steps.extend(present.map(|key| Step::RemoveKey(place.to_owned(), (*key).to_owned())));
+        self.steps.extend(present.map(|key| Edit::RemoveKey(place.to_owned(), (*key).to_owned())));
         let list = |name: &str| format!("{place}/$metadata/{name}");
         if let Some((from, to)) = operator["direction"].as_str().and_then(|direction| direction.split_once("_to_")) {
             let lists = [list(&format!("{from}_input")), list(&format!("{to}_output"))];
-            self.steps.extend((0..self.length(&lists[0])).map(|index| Step::RemovePair(lists.clone(), index)));
+            self.steps.extend((0..self.length(&lists[0])).map(|index| Edit::RemovePair(lists.clone(), index)));
         }
 
         // A field stays declared while a param names it, and while its position says what it is for.
@@ -156,11 +147,11 @@ impl Plan<'_> {
                 if !params.contains(&quoted[1..quoted.len() - 1])
                     && (is_guard || !positional && (is_last || name.contains("input")))
                 {
-                    self.steps.push(Step::RemoveElements(list(&name), index..index + 1));
+                    self.steps.push(Edit::RemoveElements(list(&name), index..index + 1));
                 }
             }
             if self.length(&list(&name)) == 0 {
-                self.steps.push(Step::RemoveKey(format!("{place}/$metadata"), name));
+                self.steps.push(Edit::RemoveKey(format!("{place}/$metadata"), name));
             }
         }
 
@@ -176,46 +167,6 @@ impl Plan<'_> {
                 Some("add_item") => self.inside(&format!("{place}/calls/{index}/1")),
                 _ => {}
             }
-        }
-    }
-}
-
-/// `None` if the step does not apply.
-fn apply(step: &Step, sample: &mut Value) -> Option<()> {
-    match step {
-        Step::RemoveKey(place, key) => _ = sample.pointer_mut(place)?.as_object_mut()?.shift_remove(key)?,
-        Step::RemoveElements(place, range) => _ = sample.pointer_mut(place)?.as_array_mut()?.drain(range.clone()),
-        Step::Replace(place, value) => *sample.pointer_mut(place)? = value.clone(),
-        Step::RemovePair(lists, index) => {
-            for list in lists {
-                sample.pointer_mut(list)?.as_array_mut().filter(|list| *index < list.len())?.remove(*index);
-            }
-        }
-        Step::Flatten => {
-            sample["config"]["pipeline_config"].as_object_mut()?.shift_remove("pipeline_map")?;
-            // The generator lists operators in pipeline order.
-            let names: Value = sample.pointer(OPERATORS)?.as_object()?.keys().cloned().collect();
-            sample["config"]["pipeline_group"]["main"]["pipeline"] = names;
-        }
-        Step::RemoveOperator(name) => {
-            let operators = sample.pointer_mut(OPERATORS)?.as_object_mut()?;
-            if operators.len() == 1 {
-                operators[name] = idle_operator();
-            } else {
-                operators.shift_remove(name);
-                forget(&mut sample["config"], name);
-            }
-        }
-    }
-    Some(())
-}
-
-/// Takes an operator's name out of every pipeline and every `sources`.
-fn forget(config: &mut Value, name: &str) {
-    for (key, value) in config.as_object_mut().into_iter().flatten() {
-        match value.as_array_mut() {
-            Some(names) if key == "pipeline" || key == "sources" => names.retain(|entry| entry != name),
-            _ => forget(value, name),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use pine_reference::frame::StorageMode;
 use serde_json::Value;
 
-use super::shrink::idle_operator;
+use super::edit::is_neutral;
 use crate::compare::Mismatch;
 use crate::generate::Sample;
 
@@ -22,7 +22,7 @@ pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {
     let mut found: BTreeSet<&str> = BTreeSet::new();
     let mut traits = Traits::from([format!("{STORAGE}{}", storage.name())]);
     let (config, data) = (&sample.json["config"], &sample.json["data"]);
-    for operator in sample.operators().filter(|operator| **operator != idle_operator()) {
+    for operator in sample.operators() {
         found.extend(operator["type_name"].as_str());
         for (key, value) in entries(operator).chain(entries(&operator["$metadata"])) {
             match key.as_str() {
@@ -73,9 +73,13 @@ pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {
 /// Those of [`of`] that group failures. Which rows have which fields changes too easily as a sample shrinks.
 pub(super) fn telling(sample: &Sample) -> Traits {
     let mut traits = of(sample, StorageMode::Row);
-    traits.retain(|name| {
-        !name.starts_with(STORAGE) && !["sparse column", "mixed column", "defaults"].contains(&name.as_str())
-    });
+    let is_idle = |name: &str| {
+        let mut of_type = sample.operators().filter(|operator| operator["type_name"] == name).peekable();
+        of_type.peek().is_some() && of_type.all(is_neutral)
+    };
+    let is_fickle =
+        |name: &str| name.starts_with(STORAGE) || ["sparse column", "mixed column", "defaults"].contains(&name);
+    traits.retain(|name| !is_idle(name) && !is_fickle(name));
     traits
 }
 
@@ -127,39 +131,40 @@ fn script_parts(script: &str) -> impl Iterator<Item = String> {
 /// How a failure shows, without the names and numbers of its sample.
 pub(super) fn symptom(mismatch: &Mismatch) -> String {
     let first = &mismatch.differences[0];
-    let message =
-        |side: &pine_reference::Value| side.get("error").get("message").as_str().map_or("an error".into(), outline);
-    match first.path.split(['.', '[']).next().unwrap_or("") {
-        "common" | "items" => WRONG_RESULT.to_owned(),
-        "error" => format!("{} in place of {}", message(&mismatch.actual), message(&mismatch.expected)),
-        "" if first.got == "a result" => format!("a result in place of {}", message(&mismatch.expected)),
-        "" if first.got.starts_with("the error") => format!("{} in place of a result", message(&mismatch.actual)),
-        "" => first.got.clone(),
-        "snapshots" if first.path.contains(".input") => "a wrong input snapshot".to_owned(),
-        "snapshots" => "a wrong output snapshot".to_owned(),
-        other => format!("wrong {other}"),
+    let [expected, actual] =
+        [&mismatch.expected, &mismatch.actual].map(|side| side.get("error").get("message").as_str());
+    let without_digits = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+    let escapes = |text: &str| text.contains('\\');
+    match (first.path.split(['.', '[']).next().unwrap_or(""), expected, actual) {
+        ("common" | "items", ..) => WRONG_RESULT.to_owned(),
+        ("error", Some(expected), Some(actual)) if outline(expected) == outline(actual) => {
+            let what = match () {
+                () if escapes(expected) != escapes(actual) => "escapes",
+                () if without_digits(expected) == without_digits(actual) => "numbers",
+                () => "details",
+            };
+            format!("the error {} with other {what}", outline(actual))
+        }
+        ("error" | "", _, Some(actual)) => format!("the error {}", outline(actual)),
+        ("", expected, _) if first.got == "a result" => {
+            format!("a result in place of {}", expected.map_or("an error".to_owned(), outline))
+        }
+        ("", ..) => first.got.clone(),
+        ("snapshots", ..) if first.path.contains(".input") => "a wrong input snapshot".to_owned(),
+        ("snapshots", ..) => "a wrong output snapshot".to_owned(),
+        (other, ..) => format!("wrong {other}"),
     }
 }
 
 /// The words of a message that are no names, numbers or types.
 fn outline(message: &str) -> String {
-    const TYPES: &[&str] = &[
-        "nil",
-        "null",
-        "bool",
-        "string",
-        "str",
-        "list",
-        "dict",
-        "interface",
-        "operator",
-        "common",
-        "item",
-        "in",
-        "on",
-    ];
+    const VARYING: &[&str] = &["bool", "string", "str", "list", "dict", "interface", "operator", "common", "in", "on"];
     let words = message.lines().next().unwrap_or("").split(' ').map(|word| word.trim_end_matches([':', ',']));
-    let words =
-        words.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'/'));
-    format!("`{}`", words.filter(|word| word.len() > 1 && !TYPES.contains(word)).take(8).collect::<Vec<_>>().join(" "))
+    let words = words.filter(|word| {
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"/_-".contains(&byte))
+    });
+    format!(
+        "`{}`",
+        words.filter(|word| word.len() > 1 && !VARYING.contains(word)).take(8).collect::<Vec<_>>().join(" ")
+    )
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::edit::is_neutral;
 use super::oracle::{Oracle, Verdict};
 use super::traits::{self, Traits};
 use super::{Campaign, Failed, Summary, shrink};
@@ -94,7 +95,8 @@ impl<'a> Triage<'a> {
         // Shrinking is dear, so a failure that has all the traits of a kind is taken for it. Ever more rarely, one is
         // shrunk all the same, in case something new hides among them.
         let traits = traits::telling(&failed.sample);
-        if let Some(kind) = self.kinds.iter_mut().find(|kind| kind.explains(target, &symptom, &traits)) {
+        let candidates = self.kinds.iter_mut().filter(|kind| kind.explains(target, &symptom, &traits));
+        if let Some(kind) = candidates.max_by_key(|kind| kind.traits.len()) {
             kind.lookalikes += 1;
             if !kind.lookalikes.is_power_of_two() || (self.is_over)() {
                 summary.credit(kind.finding);
@@ -106,7 +108,10 @@ impl<'a> Triage<'a> {
             return Ok(());
         };
         let traits = traits::telling(&failed.sample);
-        if let Some(kind) = self.kinds.iter().find(|kind| kind.explains(target, &symptom, &traits)) {
+        // A kind with no traits at all would swallow every other of its symptom.
+        let is_its_kind =
+            |kind: &&Kind| kind.explains(target, &symptom, &traits) && kind.traits.is_empty() == traits.is_empty();
+        if let Some(kind) = self.kinds.iter().find(is_its_kind) {
             summary.credit(kind.finding);
             return Ok(());
         }
@@ -150,16 +155,17 @@ impl<'a> Triage<'a> {
             Ok((in_field && traits::symptom(&mismatch) == symptom).then_some(mismatch))
         };
         let Some(mut mismatch) = fails_alike(&failed.sample)? else { return Ok(None) };
-        let sample = shrink::shrink(failed.sample.clone(), |smaller| {
-            if attempts.next().is_none() || (self.is_over)() {
-                return Ok(None);
-            }
-            match fails_alike(smaller) {
-                // What has been gained so far is still worth writing.
-                Err(error) if error.is::<Interrupted>() => Ok(None),
-                found => Ok(Some(found?.map(|found| mismatch = found).is_some())),
-            }
-        })?;
+        let sample =
+            shrink::shrink(failed.sample.clone(), self.campaign.targets[failed.target].identity.profile, |smaller| {
+                if attempts.next().is_none() || (self.is_over)() {
+                    return Ok(None);
+                }
+                match fails_alike(smaller) {
+                    // What has been gained so far is still worth writing.
+                    Err(error) if error.is::<Interrupted>() => Ok(None),
+                    found => Ok(Some(found?.map(|found| mismatch = found).is_some())),
+                }
+            })?;
         (failed.sample, failed.mismatch) = (sample, mismatch);
         Ok(Some(failed))
     }
@@ -181,18 +187,11 @@ impl<'a> Triage<'a> {
         let title =
             format!("An engine gave {symptom}{}{}", if names.is_empty() { "" } else { ", with: " }, names.join(", "));
         let (profile, engine) = (target.identity.profile, target.driver.name());
-        let slug = failed
-            .sample
-            .operators()
-            .filter(|op| **op != shrink::idle_operator())
-            .filter_map(|op| op["type_name"].as_str())
-            .last();
+        let slug =
+            failed.sample.operators().filter(|op| !is_neutral(op)).filter_map(|op| op["type_name"].as_str()).last();
         let digest = compare::digest(&serde_json::to_string(&(&failed.sample.json, profile, &expect))?);
-        let file = self.campaign.out.join(format!(
-            "{}-{:08x}.json",
-            slug.unwrap_or("request").replace('_', "-"),
-            digest >> 32
-        ));
+        let file =
+            self.campaign.out.join(format!("{}-{:08x}.json", slug.unwrap_or("engine").replace('_', "-"), digest >> 32));
         let summary = failed.mismatch.summary();
         if !earlier.iter().any(|finding| finding.file == file) {
             let (seed, round, storage) = (self.campaign.seed, failed.round, failed.storage.name());

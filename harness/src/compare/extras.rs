@@ -21,9 +21,22 @@ pub(super) fn of_request(expect: &Expect, run: &Run) -> Option<Mismatch> {
         expect.snapshots.iter().find_map(|(operator, sides)| {
             let actual = run.snapshots.get(operator).unwrap_or(&Value::Nil);
             let path = path_to_key("snapshots", operator);
-            sides.iter().find_map(|(side, expected)| exactly(&path_to_key(&path, side), expected, actual.get(side)))
+            sides.iter().find_map(|(side, expected)| {
+                exactly(&path_to_key(&path, side), &tidy(expected), &tidy(actual.get(side)))
+            })
         })
     })
+}
+
+/// The order of a snapshot's `removed_items` is unspecified.
+fn tidy(snapshot: &Value) -> Value {
+    let (Some(parts), Some(removed)) = (snapshot.as_map(), snapshot.get("removed_items").as_list()) else {
+        return snapshot.clone();
+    };
+    let (mut parts, mut removed) = (parts.clone(), removed.to_vec());
+    removed.sort_by_key(Value::as_i64);
+    parts.insert("removed_items".to_owned(), removed.into());
+    parts.into()
 }
 
 pub(super) fn of_session(expect: &Expect, observation: &Observation) -> Option<Mismatch> {

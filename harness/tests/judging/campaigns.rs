@@ -1,0 +1,139 @@
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use pine_conform::baseline::Baseline;
+use pine_conform::campaign::{Campaign, Summary, Target};
+use pine_conform::case::Feature;
+use pine_conform::detect::Identity;
+use pine_conform::driver::{Driver, ReferenceDriver};
+use pine_conform::outcome::Observation;
+use pine_conform::protocol::Job;
+use pine_conform::report::{Report, Status};
+use pine_conform::run::Runner;
+use pine_conform::suite::{Sources, Suite};
+use pine_reference::{Profile, Registry};
+
+/// The reference with a planted bug: a change to each config that it is given.
+struct Tampered(ReferenceDriver, fn(&str) -> String);
+
+impl Driver for Tampered {
+    fn name(&self) -> String {
+        "tampered".into()
+    }
+
+    fn flags(&self) -> String {
+        String::new()
+    }
+
+    fn features(&self) -> BTreeSet<Feature> {
+        self.0.features()
+    }
+
+    fn run(&self, job: &Job) -> anyhow::Result<Observation> {
+        let mut job = job.clone();
+        job.config = self.1(&job.config);
+        self.0.run(&job)
+    }
+}
+
+fn target(profile: Profile, tamper: fn(&str) -> String) -> [Target; 1] {
+    let driver = Box::new(Tampered(ReferenceDriver::new(profile), tamper));
+    [Target { identity: Identity { profile, features: driver.features() }, driver }]
+}
+
+fn never_ascending(config: &str) -> String {
+    config.replace("\"asc\"", "\"desc\"")
+}
+
+fn campaign<'a>(targets: &'a [Target], out: &Path, rounds: u64) -> Campaign<'a> {
+    let mut campaign = Campaign::new(targets, out.to_owned(), 7);
+    (campaign.rounds, campaign.jobs) = (Some(rounds), 2);
+    campaign
+}
+
+fn run(campaign: &Campaign) -> Summary {
+    campaign.run(|_| {}).unwrap()
+}
+
+fn findings(folder: &Path) -> Suite {
+    let mut sources = Sources::default();
+    sources.cases = Some(folder.to_owned());
+    Suite::load(&sources).unwrap()
+}
+
+fn report(suite: &Suite, [target]: &[Target; 1]) -> Report {
+    Runner::new(suite, &*target.driver, &target.identity).run(&suite.select(&[]).unwrap()).unwrap()
+}
+
+#[test]
+fn a_correct_engine_gives_no_finding_and_every_operator_is_reached() {
+    let (out, mut reached) = (tempfile::tempdir().unwrap(), BTreeSet::new());
+    for &profile in Profile::ALL {
+        let summary = run(&campaign(&target(profile, str::to_owned), out.path(), 1500));
+        assert_eq!((summary.rounds, summary.findings.len(), summary.unconfirmed, summary.undecided), (1500, 0, 0, 0));
+        assert!((900..1400).contains(&summary.successes), "{} rounds end in success", summary.successes);
+        reached.extend(summary.reached.into_keys());
+    }
+    let registry = Registry::builtin();
+    let features = ["storage:row", "storage:column", "defaults", "skip", "sub-flow", "data_parallel", "set_item_order"];
+    let values = ["nil", "sparse column", "mixed column", "large integer", "negative zero", "non-ASCII text"];
+    for name in registry.schemas().map(|schema| schema.type_name()).chain(features).chain(values) {
+        assert!(reached.contains(name), "{name} was never reached");
+    }
+}
+
+#[test]
+fn a_planted_bug_becomes_one_small_case_that_only_the_buggy_engine_fails() {
+    let (out, buggy) = (tempfile::tempdir().unwrap(), target(Profile::NULLABLE, never_ascending));
+    let summary = run(&campaign(&buggy, out.path(), 400));
+    let [finding] = &summary.findings[..] else { panic!("{:#?}", summary.findings) };
+    assert_eq!((finding.operators, finding.rows), (1, 2));
+    assert!(finding.count > 5);
+    let suite = findings(out.path());
+    assert_eq!(report(&suite, &buggy).count(Status::Fail), 2);
+    assert_eq!(report(&suite, &target(Profile::NULLABLE, str::to_owned)).count(Status::Pass), 2);
+}
+
+#[test]
+fn the_number_of_jobs_changes_nothing_that_is_found() {
+    let buggy = target(Profile::STRICT, |config| config.replace("\"item_defaults\"", "\"common_defaults\""));
+    let [one, many] = [1, 5].map(|jobs| {
+        let out = tempfile::tempdir().unwrap();
+        let mut campaign = campaign(&buggy, out.path(), 60);
+        campaign.jobs = jobs;
+        let files: Vec<_> =
+            run(&campaign).findings.iter().map(|f| (f.round, std::fs::read_to_string(&f.file).unwrap())).collect();
+        files
+    });
+    assert!(!one.is_empty());
+    assert_eq!(one, many);
+}
+
+#[test]
+fn shards_together_run_the_rounds_of_the_whole() {
+    let (out, correct) = (tempfile::tempdir().unwrap(), target(Profile::STRICT, str::to_owned));
+    let sizes = |shard: &str| {
+        let mut campaign = campaign(&correct, out.path(), 100);
+        campaign.shard = shard.parse().unwrap();
+        let summary = run(&campaign);
+        [summary.rounds, summary.operators, summary.rows, summary.successes]
+    };
+    let parts = ["1/3", "2/3", "3/3"].map(sizes);
+    assert_eq!([0, 1, 2, 3].map(|count| parts.iter().map(|part| part[count]).sum::<u64>()), sizes("1/1"));
+}
+
+#[test]
+fn a_baseline_silences_its_defect_and_no_other() {
+    let (first, old) = (tempfile::tempdir().unwrap(), target(Profile::NULLABLE, never_ascending));
+    run(&campaign(&old, first.path(), 200));
+    let (suite, mut baselines) = (findings(first.path()), [Baseline::empty("tampered", Profile::NULLABLE)]);
+    baselines[0].update(&report(&suite, &old), &old[0].identity, &suite);
+
+    let new = target(Profile::NULLABLE, |config| never_ascending(config).replace("merge_dedup", "observe_log"));
+    let second = tempfile::tempdir().unwrap();
+    let mut campaign = campaign(&new, second.path(), 400);
+    campaign.known = Some((&suite, &baselines));
+    let summary = run(&campaign);
+    assert!(summary.known > 5 && !summary.findings.is_empty());
+    assert!(summary.findings.iter().all(|finding| finding.title.contains("merge_dedup")), "{:#?}", summary.findings);
+}

@@ -1,0 +1,7 @@
+//! The parts of the harness that decide a verdict, and the consistency of the suite itself.
+
+mod campaigns;
+mod comparator;
+mod protocol;
+mod runner_output;
+mod traceability;

@@ -1,0 +1,44 @@
+use pine_conform::driver::ReferenceDriver;
+use pine_conform::outcome::Observation;
+use pine_conform::suite::Suite;
+use pine_reference::Profile;
+use serde_json::{Value, json};
+
+fn schema() -> jsonschema::Validator {
+    jsonschema::validator_for(&include_str!("../../adapters/protocol.schema.json").parse().unwrap()).unwrap()
+}
+
+#[test]
+fn every_job_and_every_message_of_the_worked_example_fits_the_schema() {
+    let (suite, schema) = (Suite::embedded().unwrap(), schema());
+    let mut jobs = String::new();
+    for case in suite.cases.values().filter(|case| case.downstream.is_none()) {
+        let keep = |job| {
+            jobs += &format!("{}\n", json!(job));
+            Ok(Observation::default())
+        };
+        case.run_with(case.storage_modes()[0], keep).unwrap();
+    }
+    let mut answers = Vec::new();
+    ReferenceDriver::new(Profile::NULLABLE).serve(jobs.as_bytes(), &mut answers).unwrap();
+    let answers = String::from_utf8(answers).unwrap();
+    let answers: Vec<&str> = answers.lines().filter(|line| !line.is_empty()).collect();
+    assert_eq!(answers.len(), 1 + jobs.lines().count());
+    for line in jobs.lines().chain(answers) {
+        assert!(schema.is_valid(&line.parse().unwrap()), "{line}");
+    }
+}
+
+#[test]
+fn the_schema_refuses_broken_messages() {
+    let broken: [Value; 5] = [
+        json!({"pine_adapter": 2, "engine": "e", "version": "1", "features": []}),
+        json!({"job": 1, "config": {}, "steps": []}),
+        json!({"job": 1, "config": "{}", "steps": [{"do": "execute"}]}),
+        json!({"reply": 1, "results": [{"warnings": []}]}),
+        json!({"reply": 1, "error": {"phase": "later", "text": ""}}),
+    ];
+    for message in broken {
+        assert!(!schema().is_valid(&message), "{message}");
+    }
+}

@@ -1,0 +1,50 @@
+use pine_reference::{Value, json};
+
+const TEXT: &str = "{\"名\": \"🍍\"}";
+
+#[test]
+fn every_unicode_encoding_gives_the_same_text_with_or_without_a_mark() {
+    for text in [TEXT.to_owned(), format!("\u{feff}{TEXT}")] {
+        let encodings: [Vec<u8>; 5] = [
+            text.clone().into_bytes(),
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+        ];
+        for bytes in encodings {
+            assert_eq!(json::decode(bytes).as_deref(), Ok(TEXT));
+        }
+    }
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_not_guessed() {
+    let latin1 = b"{\n\"a\": \"caf\xe9\"}".to_vec();
+    assert_eq!(json::decode(latin1).unwrap_err(), "the text is not UTF-8 at line 2; save the file as UTF-8");
+    assert!(json::decode(b"{\0}\0\n".to_vec()).unwrap_err().contains("broken UTF-16"));
+}
+
+#[test]
+fn what_json_forbids_is_named_with_its_line() {
+    for (text, cause) in [
+        ("{\n  // note\n}", "JSON has no comments at line 2 column 3"),
+        ("{\"a\": 1 /* note */}", "JSON has no comments at line 1 column 9"),
+        ("{\"a\": [1,\n]}", "trailing comma at line 2 column 1"),
+        ("{\"a\": {\"k\": 1,\n\"k\": 2}}", "duplicate key \"k\" at line 2 column 3"),
+        ("{“a”: 1}", "JSON strings need straight double quotes at line 1 column 2"),
+        (" \n", "the file is empty"),
+        (&"[".repeat(100_000), "lists and objects nest more than 127 deep at line 1 column 128"),
+    ] {
+        assert_eq!(json::parse::<Value>(text).unwrap_err(), cause);
+    }
+}
+
+#[test]
+fn a_number_reads_back_as_the_number_that_was_written() {
+    let numbers = "[2.0,-0.0,9007199254740993,9007199254740992.0,1.2345678901234568e18,18446744073709551615,0.1]";
+    assert_eq!(
+        json::parse::<Value>(numbers).unwrap().to_string(),
+        "[2,-0.0,9007199254740993,9007199254740992.0,1.2345678901234568e+18,1.8446744073709552e+19,0.1]"
+    );
+}
