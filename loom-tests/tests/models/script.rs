@@ -17,7 +17,8 @@ use crate::registry::{Registry, Schema};
 use crate::request::Request;
 use crate::value::{Row, Value};
 
-type Execute = dyn Fn(&Context, &OperatorInput, &mut OperatorOutput) -> Result<(), OperatorError> + Send + Sync;
+type Executed = Result<(), OperatorError>;
+type Execute = dyn Fn(&Context, &OperatorInput, &mut OperatorOutput) -> Executed + Send + Sync;
 
 /// An operator with its config.
 #[derive(Clone)]
@@ -44,7 +45,7 @@ impl Script {
     pub fn fallible(
         name: &str,
         kind: OperatorType,
-        execute: impl Fn(&Context, &OperatorInput, &mut OperatorOutput) -> Result<(), OperatorError> + Send + Sync + 'static,
+        execute: impl Fn(&Context, &OperatorInput, &mut OperatorOutput) -> Executed + Send + Sync + 'static,
     ) -> Self {
         let config = json!({"type_name": name});
         Self { name: name.to_owned(), kind, config, execute: Arc::new(execute), journal: None }
