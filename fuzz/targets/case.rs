@@ -1,0 +1,3 @@
+#![cfg_attr(fuzzing, no_main)]
+
+pine_fuzz::target!(pine_fuzz::case::check);
