@@ -62,6 +62,9 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
             _ if !error.is_syntax() || error.to_string().starts_with("invalid escape") => return error.to_string(),
             Some('/' | '#') => "JSON has no comments",
             Some('\'' | '‘' | '’' | '“' | '”') => "JSON strings need straight double quotes",
+            Some('N' | 'I') if from_fault.starts_with("NaN") || from_fault.starts_with("Inf") => {
+                "JSON has no NaN or Infinity"
+            }
             Some('\u{a0}') => "JSON has no non-breaking spaces",
             _ => return error.to_string(),
         };

@@ -22,6 +22,8 @@ pub(super) enum Edit {
     Neutralize(String),
     /// Takes the sub-flows away.
     Flatten,
+    /// Takes these fields out of the request and of recalled rows, and out of the flow contract.
+    RemoveFields(Vec<Value>),
     RemoveKey(String, String),
     RemoveElements(String, std::ops::Range<usize>),
     /// The same position from an operator's input list and output list.
@@ -64,6 +66,7 @@ impl Edit {
                     json.pointer_mut(list)?.as_array_mut().filter(|list| *index < list.len())?.remove(*index);
                 }
             }
+            Edit::RemoveFields(fields) => remove_fields(json, fields)?,
             Edit::Flatten => {
                 json["config"]["pipeline_config"].as_object_mut()?.shift_remove("pipeline_map")?;
                 sample.json["config"]["pipeline_group"]["main"]["pipeline"] = json!(operator_names(sample));
@@ -95,6 +98,24 @@ fn forget(config: &mut Value, name: &str) {
             _ => forget(value, name),
         }
     }
+}
+
+fn remove_fields(sample: &mut Value, fields: &[Value]) -> Option<()> {
+    let strip =
+        |row: &mut Value| row.as_object_mut().map(|row| row.retain(|key, _| fields.iter().all(|field| field != key)));
+    let strip_rows = |rows: Option<&mut Value>| {
+        rows.and_then(Value::as_array_mut).into_iter().flatten().for_each(|row| _ = strip(row))
+    };
+    strip(sample.pointer_mut("/data/common")?);
+    strip_rows(sample.pointer_mut("/data/items"));
+    sample
+        .pointer_mut(OPERATORS)?
+        .as_object_mut()?
+        .values_mut()
+        .for_each(|operator| strip_rows(operator.get_mut("items")));
+    let lists = sample.pointer_mut("/config/flow_contract")?.as_object_mut()?.values_mut();
+    lists.filter_map(Value::as_array_mut).for_each(|list| list.retain(|field| !fields.contains(field)));
+    Some(())
 }
 
 fn neutralize(operator: &mut Value) -> Option<()> {

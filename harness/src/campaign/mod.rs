@@ -11,6 +11,7 @@ mod triage;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -119,26 +120,43 @@ impl<'a> Campaign<'a> {
         progress: &mut impl FnMut(&Summary),
     ) -> Result<()> {
         let mut triage = Triage::new(self, is_over)?;
-        let step = usize::try_from(self.shard.count)?;
-        let mut numbers = (self.shard.index - 1..self.rounds.unwrap_or(u64::MAX)).step_by(step).peekable();
-        let mut batch_size = self.jobs;
-        while numbers.peek().is_some() && !is_over() {
-            let (batch, start): (Vec<u64>, _) = (numbers.by_ref().take(batch_size).collect(), Instant::now());
-            let rounds = parallel::map_until(&batch, self.jobs, |&number| self.round(number), |_| is_over())?;
+        // Triage uses one core, so the next batch of rounds runs beside it.
+        std::thread::scope(|scope| {
+            let (finished, batches) = mpsc::sync_channel(0);
+            scope.spawn(move || self.batches(is_over).try_for_each(|batch| finished.send(batch).ok()));
+            for batch in batches {
+                for round in batch? {
+                    summary.count(&round);
+                    for failed in round.failures {
+                        triage.consider(failed, summary)?;
+                        progress(summary);
+                    }
+                    if is_over() {
+                        return Ok(());
+                    }
+                }
+                progress(summary);
+            }
+            Ok(())
+        })
+    }
+
+    fn batches(&self, is_over: &(dyn Fn() -> bool + Sync)) -> impl Iterator<Item = Result<Vec<Round>>> {
+        let step = usize::try_from(self.shard.count).unwrap_or(usize::MAX);
+        let mut numbers = (self.shard.index - 1..self.rounds.unwrap_or(u64::MAX)).step_by(step);
+        let mut size = self.jobs;
+        std::iter::from_fn(move || {
+            let (batch, start): (Vec<u64>, _) = (numbers.by_ref().take(size).collect(), Instant::now());
+            if batch.is_empty() || is_over() {
+                return None;
+            }
+            let rounds = parallel::map_until(&batch, self.jobs, |&number| self.round(number), |_| is_over());
             // Long enough to keep every job busy, and short enough for a finding to be written at once.
             if start.elapsed() < Duration::from_millis(250) {
-                batch_size *= 2;
+                size *= 2;
             }
-            for round in rounds.into_iter().map_while(|round| round) {
-                summary.count(&round);
-                for failed in round.failures {
-                    triage.consider(failed, summary)?;
-                    progress(summary);
-                }
-            }
-            progress(summary);
-        }
-        Ok(())
+            Some(rounds.map(|rounds| rounds.into_iter().map_while(|round| round).collect()))
+        })
     }
 
     fn round(&self, number: u64) -> Result<Round> {

@@ -60,6 +60,13 @@ fn steps_for(sample: &Value) -> Vec<Edit> {
     plan.steps.push(Edit::InlineFirst);
     plan.steps.extend(operators.iter().cloned().map(Edit::Neutralize));
     plan.steps.extend(["resources", "downstream"].map(|key| Edit::RemoveKey(String::new(), key.to_owned())));
+    let projected =
+        sample["config"]["flow_contract"].as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array());
+    let mentioned = sample.pointer(OPERATORS).map(Value::to_string).unwrap_or_default();
+    let unused: Vec<Value> =
+        projected.flatten().filter(|field| !mentioned.contains(&field.to_string())).cloned().collect();
+    plan.steps.push(Edit::RemoveFields(unused.clone()));
+    plan.steps.extend(unused.into_iter().map(|field| Edit::RemoveFields(vec![field])));
     plan.elements("/data/items");
     operators.iter().for_each(|name| plan.operator(&child(OPERATORS, name)));
     for list in plan.keys("/config/flow_contract") {

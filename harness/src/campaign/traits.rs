@@ -138,11 +138,10 @@ pub(super) fn symptom(mismatch: &Mismatch) -> String {
     match (first.path.split(['.', '[']).next().unwrap_or(""), expected, actual) {
         ("common" | "items", ..) => WRONG_RESULT.to_owned(),
         ("error", Some(expected), Some(actual)) if outline(expected) == outline(actual) => {
-            let what = match () {
-                () if escapes(expected) != escapes(actual) => "escapes",
-                () if without_digits(expected) == without_digits(actual) => "numbers",
-                () => "details",
-            };
+            if escapes(expected) != escapes(actual) {
+                return "an error with other escapes".to_owned();
+            }
+            let what = if without_digits(expected) == without_digits(actual) { "numbers" } else { "details" };
             format!("the error {} with other {what}", outline(actual))
         }
         ("error" | "", _, Some(actual)) => format!("the error {}", outline(actual)),
@@ -161,7 +160,8 @@ fn outline(message: &str) -> String {
     const VARYING: &[&str] = &["bool", "string", "str", "list", "dict", "interface", "operator", "common", "in", "on"];
     let words = message.lines().next().unwrap_or("").split(' ').map(|word| word.trim_end_matches([':', ',']));
     let words = words.filter(|word| {
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"/_-".contains(&byte))
+        word.starts_with(char::is_alphabetic)
+            && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"/_-".contains(&byte))
     });
     format!(
         "`{}`",

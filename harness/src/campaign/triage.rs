@@ -98,7 +98,7 @@ impl<'a> Triage<'a> {
         let candidates = self.kinds.iter_mut().filter(|kind| kind.explains(target, &symptom, &traits));
         if let Some(kind) = candidates.max_by_key(|kind| kind.traits.len()) {
             kind.lookalikes += 1;
-            if !kind.lookalikes.is_power_of_two() || (self.is_over)() {
+            if kind.lookalikes != 8_u64.pow(kind.lookalikes.ilog(8).max(1)) {
                 summary.credit(kind.finding);
                 return Ok(());
             }

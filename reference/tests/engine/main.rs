@@ -6,6 +6,7 @@ mod limits;
 mod lua;
 mod runner;
 mod schedules;
+mod storage;
 
 use pine_reference::{Context, Engine, Error, Profile, Registry, Request};
 use serde_json::{Value, json};
