@@ -61,6 +61,7 @@ impl Args {
     pub fn run(self) -> Result<bool> {
         let baselines = self.baseline.iter().map(|path| Baseline::load(path)).collect::<Result<Vec<_>>>()?;
         let suite = (!baselines.is_empty()).then(|| Suite::load(&self.sources)).transpose()?;
+        files::check_outputs(&self.json, &self.baseline)?;
         std::fs::create_dir_all(&self.out).with_context(|| format!("cannot make {}", self.out.display()))?;
         let _descendants = supervise()?;
         let targets = self.targets()?;

@@ -4,6 +4,7 @@ mod adapters;
 mod baselines;
 mod browsing;
 mod detection;
+mod fuzzing;
 mod junit;
 mod merging;
 mod project;
