@@ -14,8 +14,8 @@ pub const THREADS: usize = 64;
 pub const CELLS: usize = 50_000_000;
 /// Values in one write-back, counting those inside lists and maps.
 pub const WRITTEN_VALUES: usize = 50_000_000;
-/// Levels of list or map in a written value.
-pub const VALUE_DEPTH: usize = 128;
+/// Levels of list or map in a written value. A result or a snapshot around it can still be read as JSON.
+pub const VALUE_DEPTH: usize = 100;
 /// Bytes that one Execute of a Lua operator may hold, and again that it may return.
 pub const LUA_MEMORY: usize = 256 << 20;
 /// Instructions in one Execute of a Lua operator.

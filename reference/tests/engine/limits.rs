@@ -52,7 +52,7 @@ fn a_value_that_nests_deeper_with_each_operator_is_refused() {
         "$metadata": {"item_input": ["a"], "common_output": ["a"]}});
     let spread = json!({"type_name": "transform_dispatch", "$metadata": {"common_input": ["a"], "item_output": ["a"]}});
     let config = config([gather, spread].into_iter().cycle().take(400));
-    assert_eq!(refusal(&config, json!([{"a": 1}])), "operator \"op256\": over the limit of 128 levels in a value");
+    assert_eq!(refusal(&config, json!([{"a": 1}])), "operator \"op200\": over the limit of 100 levels in a value");
 }
 
 #[test]

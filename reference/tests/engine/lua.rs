@@ -77,6 +77,30 @@ fn a_pattern_that_would_overflow_the_stack_is_an_error() {
 }
 
 #[test]
+fn a_pattern_that_backtracks_without_end_meets_the_instruction_limit() {
+    for call in ["find(P)", "match(P, -50)", "gsub(P, '')", "gmatch(P)()"] {
+        for piece in ["a*", "[a]-", "%a?", "(.+)"] {
+            let body =
+                format!("local P = ('{piece}'):rep(30) .. 'b' return pcall(function() (('a'):rep(60)):{call} end)");
+            assert_eq!(run(&body), "operator \"op0\": lua: over the limit of 200000 instructions", "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_long_search_that_ends_gives_the_usual_answer() {
+    for (call, json) in [
+        ("match('^(%w+)=([^;]*);%s*(.-)$')", r#""key""#),
+        ("match('(%a+)=%f[%d]%d+;%s*%b()%s-%1')", r#""key""#),
+        ("find('[%]x]+.*.*$', -9)", "null"),
+        ("gsub('%s*(%w+)%s*', '') == '=; ()'", "true"),
+    ] {
+        let script = script(&format!("return (('key=1; (x) key' .. (' '):rep(60)):{call})"));
+        assert_eq!(answer(&Registry::builtin(), &script, json!([])), returned(json), "{call}");
+    }
+}
+
+#[test]
 fn cancelling_stops_a_running_script() {
     let engine = load(&Registry::builtin(), &script("print('started') while true do pcall(type, 1) end")).unwrap();
     let (started, has_started) = std::sync::mpsc::channel();

@@ -1,7 +1,8 @@
 -- Runs before each script. The VM has the base, table, string and math libraries; this narrows them.
-local must_halt, log = ...
-local raise, protect, compile, tostring, select, type = error, pcall, loadstring, tostring, select, type
-local byte, concat, gsub, rep = string.byte, table.concat, string.gsub, string.rep
+local must_halt, log, rehearsal = ...
+local raise, protect, compile, tostring, select = error, pcall, loadstring, tostring, select
+local byte, find, gsub, rep, sub = string.byte, string.find, string.gsub, string.rep, string.sub
+local concat, tonumber = table.concat, tonumber
 
 -- These reach files or bytecode, or run code that the instruction count does not see.
 dofile, loadfile, load, newproxy, coroutine, string.dump, string.gfind = nil
@@ -36,14 +37,29 @@ end
 -- Repeating nothing takes time and no memory.
 function string.rep(text, count) return rep(text, text == "" and 0 or count) end
 
--- The matcher recurses in C once for each repetition mark, with no limit of its own.
+local rehearse
+
+-- A search that could take long is first rehearsed where its steps are counted.
+local function check_search(name, text, pattern, from, plain)
+  local _, marks = gsub(pattern, "[?*+%-]", "")
+  local _, scans = gsub(pattern, "%%[b%d]", "")
+  -- The matcher recurses in C once for each repetition mark, with no limit of its own.
+  if plain and #text * #pattern > 1e10 or not plain and marks > 200 then raise("pattern too complex", 3) end
+  if plain or #pattern * (#text + 1) ^ (1 + marks + scans) < 1e7 then return end
+  rehearse = rehearse or compile(rehearsal, "=sandbox")(find, sub)
+  -- The real matcher casts the start to an integer, so a wild one can land anywhere.
+  if not (from > -2e9 and from < 2e9) then raise("the start of the search is out of range", 3) end
+  from = from - from % (from < 0 and -1 or 1)
+  from = from < 0 and #text + from + 1 or from
+  rehearse(name, text, pattern, from < 1 and 1 or from)
+end
+
 for _, name in ipairs {"find", "match", "gmatch", "gsub"} do
   local real = string[name]
   string[name] = function(text, pattern, ...)
-    local plain = name == "find" and select(2, ...)
-    if not plain and type(pattern) == "string" and #pattern > 200 and select(2, gsub(pattern, "[?*+-]", "")) > 200 then
-      raise("pattern too complex", 2)
-    end
+    local from, plain = ...
+    from = (name == "find" or name == "match") and tonumber(from) or 1
+    check_search(name, text .. "", pattern .. "", from, name == "find" and plain)
     return real(text, pattern, ...)
   end
 end

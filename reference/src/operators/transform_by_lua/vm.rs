@@ -46,7 +46,8 @@ impl Vm {
             request.log(&line.to_string_lossy());
             Ok(())
         })?;
-        self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call::<()>((must_halt, log))?;
+        let sandbox_script = self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox");
+        sandbox_script.call::<()>((must_halt, log, include_str!("rehearse.lua")))?;
 
         self.lua.set_memory_limit(sandbox.lua_memory)?;
         let (halt, context, limit) = (self.halt.clone(), context.clone(), sandbox.lua_instructions);
