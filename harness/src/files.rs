@@ -81,7 +81,7 @@ pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
-/// Finds out, before any work is done and leaving nothing behind, that [`write`] could write each of `outputs`, and
+/// Finds out, before any work is done and leaving nothing behind, that [`write()`] could write each of `outputs`, and
 /// that none would replace another or one of `inputs`.
 pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,

@@ -1,6 +1,6 @@
 //! Valid pipelines and data, from arbitrary bytes. Campaigns, fuzz targets and proptest all use this one generator.
 //!
-//! It never reaches unspecified or merely intended behaviour. It keeps a [`Kind`](values::Kind) for each field, and
+//! It never reaches unspecified or merely intended behaviour. It keeps a `Kind` for each field, and
 //! gives an operator only the kinds for which the specification says what it does.
 
 mod builder;
