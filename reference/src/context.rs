@@ -35,8 +35,9 @@ impl Context {
 
     /// Where `observe_log` and Lua's `print` write. Without this, nowhere.
     #[must_use]
-    pub fn with_log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { log: Some(Arc::new(log)), ..self }
+    pub fn with_log(mut self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.log = Some(Arc::new(log));
+        self
     }
 
     pub fn cancel(&self) {
