@@ -120,7 +120,12 @@ impl Case {
     fn check(&self, whole: &Value) -> Result<(), String> {
         let session = self.session.clone().unwrap_or_default();
         let downstream = self.downstream.as_ref();
+        // serde would read a list as a struct's fields in order.
+        let expect = whole.get("expect");
+        let errors = expect.get("any_of").as_list().into_iter().flatten().chain([expect]).map(|one| one.get("error"));
+        let mut objects = errors.chain([expect, whole.get("session"), whole.get("downstream")]);
         let faults = [
+            (objects.any(|part| part.as_list().is_some()), "session, downstream, expect and error must be objects"),
             (self.title.trim().is_empty(), "title is empty"),
             (self.profiles.is_empty(), "profiles is empty, so the case would never run"),
             (self.resources.is_some() && whole.get("resources").as_map().is_none(), "resources must be an object"),

@@ -40,7 +40,8 @@ fn pointers(value: &Value, at: String) -> Vec<String> {
 /// The sample with one value replaced, or one key added or taken away, in every way.
 fn mutants(sample: &Value) -> Vec<Value> {
     let values = json!([null, true, -1, 0, 1, 199, 200, 599, 600, 1000, 1001, 1.5, "", " ", "x", "any", "nullable",
-        "runner", [], ["x"], [{}], vec![0; 64], vec![0; 65], {}, {"x": 1}]);
+        "runner", [], ["x"], [{}], vec![0; 64], vec![0; 65], {}, {"x": 1},
+        [200, null, "t"], [rows(json!([]))], ["load", null, null, null]]);
     let added = json!({"unknown": 1, "output": rows(json!([])), "error": {"phase": "any"}, "text": "t", "body": 1,
         "any_of": [output(json!([]))], "sent": []});
     let mut mutants = Vec::new();
@@ -51,10 +52,7 @@ fn mutants(sample: &Value) -> Vec<Value> {
             mutants.push(mutant);
         };
         for value in values.as_array().unwrap() {
-            // serde also reads a struct from a list of its fields, so the parser takes `"session": []` for `{}`.
-            if (pointer.as_str(), value) != ("/session", &json!([])) {
-                mutate(&|old| *old = value.clone());
-            }
+            mutate(&|old| *old = value.clone());
         }
         let Some(entries) = sample.pointer(&pointer).unwrap().as_object() else { continue };
         entries.keys().for_each(|key| mutate(&|old| _ = old.as_object_mut().unwrap().remove(key)));
