@@ -74,7 +74,12 @@ def cli(options: argparse.Namespace, folder: Path) -> None:
     seconds([*run, "--cli", f"sh {shlex.quote(str(recorder))}"], (0, 1))
     # xargs would stop at a runner that dies on a signal. Go's exits with status 2 instead.
     bare = ["xargs", "-a", str(folder / "jobs"), "-L", "1", "-P", str(options.jobs), *shlex.split(options.runner)]
-    commands = {"bare loop": bare, "run --cli": [*run, "--cli", options.runner], "run on the reference": run}
+    commands = {
+        "bare loop": bare,
+        "run --cli": [*run, "--cli", options.runner],
+        "run on the reference, with as many jobs": run,
+        "run on the reference, with its default jobs": [CONFORM, "run"],
+    }
     processes = len((folder / "jobs").read_text().splitlines())
     show(f"{processes} processes", commands, medians(commands, options.repeats, (0, 1, 123)), with_memory=False)
 

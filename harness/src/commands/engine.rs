@@ -59,6 +59,12 @@ pub fn supervise() -> Result<Descendants> {
 }
 
 impl EngineArgs {
+    /// Some cases sleep. The reference has no time-out to miss, so by default others run meanwhile.
+    pub fn jobs(&self) -> usize {
+        let overlap = self.cli.is_none() && self.adapter.is_none() && self.driving.jobs.is_none();
+        self.driving.jobs() * if overlap { 4 } else { 1 }
+    }
+
     /// `profile` is for the reference.
     pub fn driver(&self, profile: Option<Profile>) -> Result<Box<dyn Driver>> {
         Ok(match (&self.cli, &self.adapter) {

@@ -96,7 +96,7 @@ impl Args {
         runner.baseline = baseline.as_ref();
         runner.storage = self.storage;
         runner.level = self.level.unwrap_or(runner.level);
-        runner.jobs = self.engine.driving.jobs();
+        runner.jobs = self.engine.jobs();
         runner.fail_fast = self.fail_fast;
         runner.suite_flags = self.flags_to_reproduce(lost_features);
         let mut report = runner.run(&cases)?;
