@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::context::Context;
-use crate::engine::Engine;
-use crate::error::{Error, RequestError};
+use crate::base::error::{Error, RequestError};
+use crate::data::frame::StorageMode;
 use crate::explore::{assert_same_set, explore};
-use crate::frame::StorageMode;
 use crate::journal::Journal;
-use crate::lifecycle::Host;
+use crate::operator::context::Context;
+use crate::run::engine::Engine;
+use crate::run::host::Host;
+use crate::run::trace::Execution;
 use crate::script::{Script, load, request};
 use crate::sync::thread;
-use crate::trace::Execution;
 
 /// Two operators, `NAME.1` and then `NAME.2`.
 fn engine(name: &str, journal: &Journal, mode: StorageMode) -> Engine {

@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value as Json, json};
 
-use crate::context::Context;
-use crate::frame::StorageMode;
+use crate::base::limits::SCHEDULE_STATES;
+use crate::data::frame::StorageMode;
 use crate::journal::Journal;
-use crate::limits::SCHEDULE_STATES;
+use crate::operator::context::Context;
+use crate::run::trace::Execution;
 use crate::script::{Script, load, request};
 use crate::sync::thread;
-use crate::trace::Execution;
 
 /// How often one schedule may switch away from a thread that could have gone on.
 const PREEMPTIONS: usize = 3;

@@ -5,30 +5,14 @@
 #[path = "../../../reference/src"]
 #[allow(dead_code, unused_imports, reason = "the models call only part of the library")]
 mod reference {
+    pub mod base;
     pub mod config;
-    pub mod context;
-    pub mod dag;
-    pub mod engine;
-    pub mod error;
-    pub mod frame;
-    pub mod input;
-    pub mod json;
-    pub mod lifecycle;
-    pub mod limits;
+    pub mod data;
     pub mod operator;
-    pub mod output;
-    pub mod plan;
-    pub mod profile;
-    pub mod registry;
-    pub mod request;
-    pub mod scheduler;
-    pub mod schedules;
-    pub mod shard;
-    pub mod step;
-    pub mod template;
-    pub mod text;
-    pub mod trace;
-    pub mod value;
+    pub mod run;
+    pub mod tools {
+        pub mod search;
+    }
 }
 
 // The reference names its modules from the root of the crate.

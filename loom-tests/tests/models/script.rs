@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use crate::context::Context;
-use crate::engine::Engine;
-use crate::error::OperatorError;
-use crate::frame::StorageMode;
-use crate::input::OperatorInput;
+use crate::base::error::OperatorError;
+use crate::base::profile::Profile;
+use crate::data::frame::StorageMode;
+use crate::data::request::Request;
+use crate::data::value::{Row, Value};
 use crate::journal::Journal;
-use crate::operator::{Operator, OperatorType};
-use crate::output::OperatorOutput;
-use crate::profile::Profile;
-use crate::registry::{Registry, Schema};
-use crate::request::Request;
-use crate::value::{Row, Value};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
+use crate::run::engine::Engine;
 
 type Executed = Result<(), OperatorError>;
 type Execute = dyn Fn(&Context, &OperatorInput, &mut OperatorOutput) -> Executed + Send + Sync;

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
+use crate::data::frame::StorageMode;
+use crate::data::value::Value;
 use crate::explore::{allowed, assert_outcomes, assert_same_set, outcome};
-use crate::frame::StorageMode;
 use crate::journal::Journal;
-use crate::operator::OperatorType::{Merge, Recall, Reorder, Transform};
+use crate::operator::interface::OperatorType::{Merge, Recall, Reorder, Transform};
 use crate::script::{Script, items, reader, row, writer};
-use crate::value::Value;
 
 #[test]
 fn parallel_writes_to_one_item_are_all_kept() {

@@ -1,18 +1,20 @@
 //! A config, parsed and checked as far as that can be done without its operators.
 
+pub mod compile;
 mod object;
 mod sequence;
 
 use std::collections::BTreeMap;
 
 use self::object::Object;
-use crate::error::{ConfigError, Limit, OperatorConfigError};
-use crate::frame::StorageMode;
-use crate::operator::{Metadata, Params};
-use crate::profile::Profile;
-use crate::registry::RowSetMarkers;
-use crate::value::{Row, Value};
-use crate::{json, limits};
+use crate::base::error::{ConfigError, Limit, OperatorConfigError};
+use crate::base::limits;
+use crate::base::profile::Profile;
+use crate::data::frame::StorageMode;
+use crate::data::json;
+use crate::data::value::{Row, Value};
+use crate::operator::interface::{Metadata, Params};
+use crate::operator::registry::RowSetMarkers;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]

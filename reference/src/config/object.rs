@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::error::ConfigError;
-use crate::value::{Row, Value};
+use crate::base::error::ConfigError;
+use crate::data::value::{Row, Value};
 
 /// A null entry counts as an absent one, and an absent one as empty.
 pub(super) struct Object {

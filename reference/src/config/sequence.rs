@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::OperatorConfig;
-use crate::error::{ConfigError, Limit};
-use crate::limits;
+use crate::base::error::{ConfigError, Limit};
+use crate::base::limits;
 
 type Flows = BTreeMap<String, Vec<String>>;
 

@@ -1,7 +1,13 @@
 //! Removes the rows whose field has the same text form as `value`, so `1` matches `"1"`.
 
 use super::{Outcome, first, row_changer};
-use crate::{Context, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Value, text};
+use crate::data::text;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::Registry;
 
 struct Condition {
     value: Value,

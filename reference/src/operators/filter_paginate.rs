@@ -1,7 +1,11 @@
 //! Keeps one page of rows. Its first two common inputs are the page, from 0, and the page size.
 
 use super::{Outcome, row_changer};
-use crate::{Context, MetadataHolder, Operator, OperatorInput, OperatorOutput, OperatorType, Registry};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{MetadataHolder, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::Registry;
 
 const DEFAULT_SIZE: usize = 10;
 

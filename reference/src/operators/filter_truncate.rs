@@ -1,9 +1,15 @@
 //! Keeps the first `top_n` rows.
 
 use super::{Outcome, row_changer};
-use crate::template::bare_marker;
-use crate::text::type_name;
-use crate::{Context, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Registry, Value};
+use crate::base::error::OperatorError;
+use crate::data::text::type_name;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::Registry;
+use crate::run::template::bare_marker;
 
 struct Truncate {
     top_n: usize,

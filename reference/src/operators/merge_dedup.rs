@@ -3,7 +3,13 @@
 use std::collections::HashSet;
 
 use super::{Outcome, choice, first, row_changer};
-use crate::{Context, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Value, text};
+use crate::data::text;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::Registry;
 
 struct Dedup {
     field: String,

@@ -5,7 +5,6 @@ mod filter_paginate;
 mod filter_truncate;
 mod merge_dedup;
 mod observe_log;
-mod probe;
 mod recall_resource;
 mod recall_static;
 mod reorder_shuffle_by_salt;
@@ -18,10 +17,17 @@ mod transform_normalize;
 mod transform_resource_lookup;
 mod transform_size;
 
-pub use probe::ProbeLog;
+use crate::operator::context::Stop;
+pub use crate::tools::probe::ProbeLog;
 
-use crate::text::{Quoted, type_name};
-use crate::{Context, OperatorError, OperatorInput, OperatorType, Params, Registry, Schema, Value, limits};
+use crate::base::error::OperatorError;
+use crate::base::limits;
+use crate::data::text::{Quoted, type_name};
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{OperatorType, Params};
+use crate::operator::registry::{Registry, Schema};
 
 /// What the built-in operators may use.
 #[derive(Clone, Debug)]
@@ -31,11 +37,25 @@ pub struct Sandbox {
     pub lua_instructions: u64,
     /// What `transform_by_remote_pineapple` may contact, each as `host` or `host:port`. By default, nothing.
     pub allowed_hosts: Vec<String>,
+    stop: Stop,
+}
+
+impl Sandbox {
+    /// Loading ends within moments once `stop` gives true. It matters where the top level of a Lua script runs long.
+    #[must_use]
+    pub fn with_stop(self, stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { stop: Stop::new(stop), ..self }
+    }
 }
 
 impl Default for Sandbox {
     fn default() -> Self {
-        Self { lua_memory: limits::LUA_MEMORY, lua_instructions: limits::LUA_INSTRUCTIONS, allowed_hosts: Vec::new() }
+        Self {
+            lua_memory: limits::LUA_MEMORY,
+            lua_instructions: limits::LUA_INSTRUCTIONS,
+            allowed_hosts: Vec::new(),
+            stop: Stop::default(),
+        }
     }
 }
 
@@ -68,10 +88,10 @@ impl Registry {
     }
 }
 
-type Outcome = Result<(), OperatorError>;
+pub(crate) type Outcome = Result<(), OperatorError>;
 
 /// The schema of an operator that removes or reorders rows.
-fn row_changer(name: &str, kind: OperatorType) -> Schema {
+pub(crate) fn row_changer(name: &str, kind: OperatorType) -> Schema {
     Schema::new(name, kind).consumes_row_set().mutates_row_set()
 }
 

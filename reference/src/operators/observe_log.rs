@@ -1,8 +1,12 @@
 //! Logs its input, and changes nothing.
 
 use super::Outcome;
-use crate::trace::input_snapshot;
-use crate::{Context, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
+use crate::run::trace::input_snapshot;
 
 struct Log {
     prefix: String,

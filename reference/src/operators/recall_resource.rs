@@ -1,8 +1,12 @@
 //! Appends the rows of a resource.
 
 use super::{Outcome, resource};
-use crate::text::{Quoted, type_name};
-use crate::{Context, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema};
+use crate::data::text::{Quoted, type_name};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 const NAME: &str = "recall_resource";
 

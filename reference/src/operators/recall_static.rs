@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use super::Outcome;
-use crate::text::type_name;
-use crate::{
-    Context, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Params, Registry, Row, Schema, Value,
-};
+use crate::base::error::OperatorError;
+use crate::data::text::type_name;
+use crate::data::value::{Row, Value};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType, Params};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 struct Static {
     items: Vec<Arc<Row>>,

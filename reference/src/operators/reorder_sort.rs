@@ -1,7 +1,11 @@
 //! Sorts rows by their first item input, a number. Ties keep their order.
 
 use super::{Outcome, choice, first, numbers, row_changer};
-use crate::{Context, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::Registry;
 
 const NAME: &str = "reorder_sort";
 

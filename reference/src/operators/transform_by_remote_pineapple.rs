@@ -5,11 +5,16 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use super::{Outcome, Sandbox};
-use crate::text::Quoted;
-use crate::{
-    Context, MetadataHolder, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Params, Registry,
-    Schema, Value, json,
-};
+use crate::base::error::OperatorError;
+use crate::base::shortfall::Shortfall;
+use crate::data::json;
+use crate::data::text::Quoted;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{MetadataHolder, Operator, OperatorType, Params};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 const NAME: &str = "transform_by_remote_pineapple";
 /// How much of a failed response's body an error shows.
@@ -40,7 +45,9 @@ fn init(params: &Params, sandbox: &Sandbox) -> Result<Remote, OperatorError> {
     }
     let address = format!("{host}:{}", params.get("port").as_i64().unwrap_or(0));
     if !sandbox.allowed_hosts.iter().any(|allowed| allowed == host || *allowed == address) {
-        return Err(OperatorError::unspecified(format!("the reference engine is not allowed to contact {address:?}")));
+        return Err(
+            Shortfall::Unsupported(format!("the reference engine is not allowed to contact {address:?}")).into()
+        );
     }
     // Anything but a path here could change the host that the URL names.
     let endpoint = Some(params.string("endpoint", "")?).filter(|path| !path.is_empty()).unwrap_or("/execute");

@@ -1,9 +1,13 @@
 //! Copies each input field to the output field at the same position in its list.
 
 use super::{Outcome, choice};
-use crate::{
-    Context, Metadata, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Registry, Schema, Value,
-};
+use crate::base::error::OperatorError;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 const NAME: &str = "transform_copy";
 
@@ -37,13 +41,13 @@ impl Operator for Copy {
     }
 
     fn execute(&self, _: &Context, input: &OperatorInput, output: &mut OperatorOutput) -> Outcome {
-        let rows = 0..input.item_count();
+        let rows = || 0..input.item_count();
         for (from, to) in &self.pairs {
             match (self.from_common, self.to_common) {
                 (true, true) => output.set_common(to, input.common(from).clone()),
-                (true, false) => rows.clone().for_each(|row| output.set_item(row, to, input.common(from).clone())),
+                (true, false) => rows().for_each(|row| output.set_item(row, to, input.common(from).clone())),
                 (false, true) => output.set_common(to, input.column(from).cloned().collect::<Value>()),
-                (false, false) => rows.clone().for_each(|row| output.set_item(row, to, input.item(row, from).clone())),
+                (false, false) => rows().for_each(|row| output.set_item(row, to, input.item(row, from).clone())),
             }
         }
         Ok(())

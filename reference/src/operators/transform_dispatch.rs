@@ -1,7 +1,11 @@
 //! Writes its first common input to its first item output, on every row.
 
 use super::Outcome;
-use crate::{Context, MetadataHolder, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{MetadataHolder, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 struct Dispatch(MetadataHolder);
 

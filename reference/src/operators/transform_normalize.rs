@@ -1,7 +1,11 @@
 //! Scales a number field to the range 0 to 1. It needs every row at once, so it is not ConcurrentSafe.
 
 use super::{Outcome, choice, first, numbers};
-use crate::{Context, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 const NAME: &str = "transform_normalize";
 

@@ -1,8 +1,13 @@
 //! Looks up each row's `lookup_key` field in a resource that is a map, and writes the entry to `output_field`.
 
 use super::{Outcome, resource};
-use crate::text::{self, Quoted, type_name};
-use crate::{Context, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema, Value};
+use crate::data::text::{self, Quoted, type_name};
+use crate::data::value::Value;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 const NAME: &str = "transform_resource_lookup";
 

@@ -1,7 +1,11 @@
 //! Writes the number of rows to its first common output.
 
 use super::{Outcome, first};
-use crate::{Context, Index, Metadata, Operator, OperatorInput, OperatorOutput, OperatorType, Registry, Schema};
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{Metadata, Operator, OperatorType};
+use crate::operator::output::{Index, OperatorOutput};
+use crate::operator::registry::{Registry, Schema};
 
 struct Size {
     to: String,

@@ -4,11 +4,15 @@ mod files;
 mod host;
 mod limits;
 mod lua;
+mod reduction;
 mod runner;
-mod schedules;
+mod search;
 mod storage;
 
-use pine_reference::{Context, Engine, Error, Profile, Registry, Request};
+use pine_reference::{
+    Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, ProbeLog, Profile,
+    Registry, Request, Schema,
+};
 use serde_json::{Value, json};
 
 /// Operators named `op0`, `op1` and so on, in order. The fields `a` and `b` are projected on both sides.
@@ -34,4 +38,24 @@ fn request(items: Value) -> Request {
 fn answer(registry: &Registry, config: &Value, items: Value) -> String {
     let result = load(registry, config).and_then(|engine| engine.execute(request(items), &Context::new()).result);
     result.map_or_else(|error| error.to_string(), |response| response.to_string())
+}
+
+/// The built-in operators and the probes, and three operators that depend on the rows without saying so.
+fn with_probes() -> Registry {
+    let mut registry = Registry::builtin();
+    let log = ProbeLog::default();
+    log.register(&mut registry);
+    log.register_as(&mut registry, Schema::new("unmarked_filter", OperatorType::Filter));
+    log.register_as(&mut registry, Schema::new("unmarked_reorder", OperatorType::Reorder));
+    registry.register(Schema::new("unmarked_size", OperatorType::Transform), |_| Ok(UnmarkedSize));
+    registry
+}
+
+struct UnmarkedSize;
+
+impl Operator for UnmarkedSize {
+    fn execute(&self, _: &Context, input: &OperatorInput, output: &mut OperatorOutput) -> Result<(), OperatorError> {
+        output.set_common("a", input.item_count() as i64);
+        Ok(())
+    }
 }

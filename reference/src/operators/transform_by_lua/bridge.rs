@@ -4,7 +4,10 @@ use std::cell::Cell;
 
 use mlua::{Lua, Table};
 
-use crate::{OperatorError, Row, Value, limits};
+use crate::base::error::OperatorError;
+use crate::base::limits;
+use crate::base::shortfall::Shortfall;
+use crate::data::value::{Row, Value};
 
 /// Lua 5.1 has only doubles, so a large integer is rounded.
 pub(super) fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<mlua::Value> {
@@ -76,7 +79,7 @@ impl Reader {
             return Err(OperatorError::unspecified(format!("a table nests over the limit of {}", limits::VALUE_DEPTH)));
         }
         let left = self.bytes_left.get().checked_sub(bytes);
-        self.bytes_left.set(left.ok_or_else(|| OperatorError::unspecified("the results are over the memory limit"))?);
+        self.bytes_left.set(left.ok_or_else(|| Shortfall::Limit("the results are over the memory limit".into()))?);
         Ok(())
     }
 }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::vm::Vm;
 use super::{Outcome, Sandbox};
-use crate::text::Quoted;
-use crate::{
-    Context, MetadataHolder, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Params, Registry,
-    Schema,
-};
+use crate::base::error::OperatorError;
+use crate::data::text::Quoted;
+use crate::operator::context::Context;
+use crate::operator::input::OperatorInput;
+use crate::operator::interface::{MetadataHolder, Operator, OperatorType, Params};
+use crate::operator::output::OperatorOutput;
+use crate::operator::registry::{Registry, Schema};
 
 struct ByLua {
     script: String,
@@ -37,7 +39,9 @@ fn init(params: &Params, sandbox: &Sandbox) -> Result<ByLua, OperatorError> {
             ("", function) => (function, false),
             _ => return Err("cannot set both function_for_item and function_for_common".into()),
         };
-    let vm = Vm::start(script, sandbox, &Context::new()).map_err(|error| error.prefixed("failed to load script"))?;
+    let stop = sandbox.stop.clone();
+    let vm = Vm::start(script, sandbox, &Context::new().with_stop(move || stop.is_due()))
+        .map_err(|error| error.prefixed("failed to load script"))?;
     if !vm.defines(function) {
         return Err(format!("function {} not defined in script", Quoted(function)).into());
     }

@@ -6,8 +6,11 @@ use std::rc::Rc;
 use mlua::{ChunkMode, Function, HookTriggers, Lua, LuaOptions, MultiValue, StdLib, Table, VmState};
 
 use super::bridge::{Reader, to_lua};
+use crate::base::error::OperatorError;
+use crate::base::shortfall::Shortfall;
+use crate::data::value::Value;
+use crate::operator::context::Context;
 use crate::operators::Sandbox;
-use crate::{Context, OperatorError, Value};
 
 /// Instructions between two looks at the budget and at cancellation.
 const STRIDE: u32 = 1000;
@@ -17,7 +20,7 @@ pub(super) struct Vm {
     globals: Table,
     reader: Reader,
     /// Why the script must stop. Once this is set, `pcall` passes every error on.
-    halt: Rc<RefCell<Option<String>>>,
+    halt: Rc<RefCell<Option<OperatorError>>>,
 }
 
 impl Vm {
@@ -55,8 +58,9 @@ impl Vm {
         self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |_, _| {
             used.set(used.get() + u64::from(STRIDE));
             let reason = match () {
-                () if context.is_cancelled() => "the request was cancelled".to_owned(),
-                () if used.get() > limit => format!("over the limit of {limit} instructions"),
+                () if context.is_stopped() => Shortfall::OutOfTime.into(),
+                () if context.is_cancelled() => OperatorError::unspecified("the request was cancelled"),
+                () if used.get() > limit => Shortfall::Limit(format!("over the limit of {limit} instructions")).into(),
                 () => return Ok(VmState::Continue),
             };
             Err(mlua::Error::runtime(halt.borrow_mut().get_or_insert(reason)))
@@ -82,10 +86,10 @@ impl Vm {
 
     fn explain(&self, error: &mlua::Error) -> OperatorError {
         if let Some(reason) = &*self.halt.borrow() {
-            return OperatorError::unspecified(reason);
+            return reason.clone();
         }
         let text = match error {
-            mlua::Error::MemoryError(_) => over_memory(),
+            mlua::Error::MemoryError(_) => return over_memory(),
             mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => text.clone(),
             other => other.to_string(),
         };
@@ -93,6 +97,6 @@ impl Vm {
     }
 }
 
-fn over_memory() -> String {
-    "over the memory limit".to_owned()
+fn over_memory() -> OperatorError {
+    Shortfall::Limit("over the memory limit".to_owned()).into()
 }

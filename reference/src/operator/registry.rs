@@ -1,0 +1,132 @@
+//! The operator types that a config may name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::error::{OperatorError, RegistryError};
+use crate::operator::interface::{Operator, OperatorType, Params, contain_as_error};
+
+/// How an operator depends on the set of rows, beside the fields that it declares.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RowSetMarkers {
+    pub consumes: bool,
+    pub mutates: bool,
+    pub additive: bool,
+}
+
+/// What the engine knows about an operator type before it has an instance.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    pub(crate) type_name: String,
+    pub(crate) kind: OperatorType,
+    pub(crate) required: Vec<String>,
+    pub(crate) optional: Vec<String>,
+    pub(crate) templatable: Vec<String>,
+    pub(crate) row_set: RowSetMarkers,
+    pub(crate) concurrent_safe: bool,
+}
+
+impl Schema {
+    pub fn new(type_name: &str, kind: OperatorType) -> Self {
+        Self {
+            type_name: type_name.to_owned(),
+            kind,
+            required: Vec::new(),
+            optional: Vec::new(),
+            templatable: Vec::new(),
+            row_set: RowSetMarkers::default(),
+            concurrent_safe: false,
+        }
+    }
+
+    pub fn required(mut self, param: &str) -> Self {
+        self.required.push(param.to_owned());
+        self
+    }
+
+    pub fn optional(mut self, param: &str) -> Self {
+        self.optional.push(param.to_owned());
+        self
+    }
+
+    /// Lets an integer param be given as `{{field}}`; see [`crate::OperatorInput::templated_param`].
+    pub fn templatable(mut self, param: &str) -> Self {
+        self.templatable.push(param.to_owned());
+        self
+    }
+
+    /// Its result is right when its rows are split into shards, so `data_parallel` may be above 1.
+    #[doc(alias = "ConcurrentSafe")]
+    pub fn concurrent_safe(mut self) -> Self {
+        self.concurrent_safe = true;
+        self
+    }
+
+    /// It depends on which rows there are, even if it declares no item field.
+    pub fn consumes_row_set(mut self) -> Self {
+        self.row_set.consumes = true;
+        self
+    }
+
+    /// It removes or reorders rows.
+    pub fn mutates_row_set(mut self) -> Self {
+        self.row_set.mutates = true;
+        self
+    }
+
+    /// It only appends rows, so it may run beside others that do. Every Recall needs this.
+    pub fn additive_writes_row_set(mut self) -> Self {
+        self.row_set.additive = true;
+        self
+    }
+
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    pub fn kind(&self) -> OperatorType {
+        self.kind
+    }
+
+    pub fn params(&self) -> impl Iterator<Item = &str> {
+        self.required.iter().chain(&self.optional).map(String::as_str)
+    }
+}
+
+type Init = dyn Fn(&Params) -> Result<Box<dyn Operator>, OperatorError> + Send + Sync;
+
+/// Start from [`Registry::builtin`], or from `default()` for an empty one.
+#[derive(Clone, Default)]
+pub struct Registry {
+    types: BTreeMap<String, (Schema, Arc<Init>)>,
+    /// Types that Pineapple has and the reference does not, with what each needs.
+    pub(crate) unsupported: BTreeMap<&'static str, &'static str>,
+}
+
+impl Registry {
+    /// Adds a type, or replaces one of the same name. `init` runs once for each operator of it, at load.
+    pub fn register<O: Operator + 'static>(
+        &mut self,
+        schema: Schema,
+        init: impl Fn(&Params) -> Result<O, OperatorError> + Send + Sync + 'static,
+    ) {
+        self.unsupported.remove(schema.type_name());
+        self.types.insert(schema.type_name.clone(), (schema, Arc::new(move |params| Ok(Box::new(init(params)?)))));
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        self.types.values().map(|(schema, _)| schema)
+    }
+
+    pub(crate) fn build(&self, name: &str, params: &Params) -> Result<(&Schema, Box<dyn Operator>), RegistryError> {
+        let (schema, init) = self.types.get(name).ok_or(RegistryError::NotRegistered)?;
+        if let Some(param) = schema.required.iter().find(|param| !params.0.contains_key(*param)) {
+            return Err(RegistryError::MissingParam { param: param.clone(), type_name: name.to_owned() });
+        }
+        if let Some(param) = params.0.keys().find(|param| !schema.params().any(|known| known == *param)) {
+            return Err(RegistryError::UnknownParam { param: param.clone(), type_name: name.to_owned() });
+        }
+        Ok((schema, contain_as_error(|| init(params)).map_err(RegistryError::Init)?))
+    }
+}

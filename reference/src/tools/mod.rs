@@ -1,0 +1,4 @@
+//! What the conformance suite and the runner need beside an engine. None of it decides what a pipeline gives.
+
+pub mod probe;
+pub mod search;

@@ -1,0 +1,18 @@
+//! The search for every outcome that a legal schedule gives (DAG-8, DAG-11, PARALLEL-12).
+//!
+//! A *move* is one operator reading its input, or one operator writing back. A *schedule* is an order of moves that the
+//! DAG allows. `exhaustive` tries them all. `reduced` finds the same outcomes, but tries both orders of two moves only
+//! if `races` says that the order can matter.
+
+mod digest;
+mod exhaustive;
+mod footprint;
+mod listing;
+mod order;
+mod races;
+mod reduced;
+mod runs;
+mod state;
+
+pub mod engine;
+pub use listing::SearchEnd;
