@@ -1,41 +1,55 @@
 //! Holds Pineapple engines to their specification.
 //!
-//! A case flows in one line: [`suite`] loads it, [`case`] makes a job of it for each storage mode, a [`driver`] gets an
-//! [`outcome`], [`compare`] judges that, [`baseline`] sets known failures aside, and [`report`] tells.
+//! Each module uses only those before it:
+//!
+//! | module | holds |
+//! | --- | --- |
+//! | [`model`] | The data: scenarios, cases, what an engine did, and verdicts. It starts no process. |
+//! | [`engine`] | The ways to reach an engine. |
+//! | [`judge`] | The comparator, the oracle, baselines, and running a suite. |
+//! | [`report`] | Verdicts as text, JUnit, Markdown and HTML. |
+//! | [`fuzz`] | Campaigns of generated scenarios. |
 //!
 //! ```
-//! use pine_conform::driver::ReferenceDriver;
-//! use pine_conform::suite::Suite;
+//! use pine_conform::engine::{ReferenceDriver, play};
+//! use pine_conform::judge::{Oracle, Verdict, judge};
+//! use pine_conform::model::Suite;
 //! use pine_reference::{Profile, frame::StorageMode};
 //!
 //! let suite = Suite::embedded()?;
 //! let case = &suite.cases["input/nil-sort-key"];
-//! let observed = case.run(&ReferenceDriver::new(Profile::STRICT), StorageMode::Column)?;
-//! assert!(pine_conform::compare::judge(case, &observed).is_none());
+//! let scenario = case.scenario();
+//! let observed = play(&scenario, StorageMode::Column, &ReferenceDriver::new(Profile::STRICT))?;
+//!
+//! // What the engine did can be held to the case's own expectation, or to all that the reference allows.
+//! assert!(judge(case, &observed).is_none());
+//! let verdict = Oracle::new(Profile::STRICT).judge(&scenario, StorageMode::Column, &observed)?;
+//! assert!(matches!(verdict, Verdict::Allowed));
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
-pub mod baseline;
-pub mod campaign;
-pub mod case;
-pub mod compare;
-pub mod detect;
-mod downstream;
-pub mod driver;
-pub mod files;
-pub mod generate;
-pub mod import;
-pub mod interrupt;
-pub mod layout;
-pub mod lint;
-pub mod outcome;
-pub mod parallel;
-pub mod protocol;
-pub mod record;
+#![warn(missing_docs)]
+
+mod support;
+
+pub mod model;
+
+pub mod engine;
+
+pub mod judge;
+
 pub mod report;
-pub mod run;
-pub mod schedules;
-pub mod spec;
-pub mod suite;
-pub mod terminal;
-mod wrapper;
+
+#[doc(hidden)]
+pub mod author;
+
+pub mod fuzz;
+
+#[doc(hidden)]
+pub mod cli;
+
+#[doc(hidden)]
+mod compat;
+
+#[doc(hidden)]
+pub use compat::*;

@@ -1,21 +1,23 @@
 //! A summary for a pull request or a CI job's page.
 
+use super::causes;
 use super::matrix::{Cell, Matrix};
 use super::merge::Column;
-use super::{CaseResult, Status, modes};
-use crate::spec::Level;
-use crate::terminal::printable;
+use crate::model::verdict::modes;
+use crate::model::{CaseResult, Level, Status};
+use crate::support::text::printable;
 
 /// The failures listed for each engine. CI systems limit the size of a summary, and the HTML page has them all.
 const LISTED: usize = 30;
 
 impl Matrix<'_> {
-    /// The counts, the requirements that some engine fails, and each engine's first failures.
+    /// What fails on each engine and why, then the counts, and the requirements that some engine fails.
     pub fn to_markdown(&self) -> String {
-        let mut parts = vec!["# Pineapple conformance".to_owned(), self.counts()];
+        let mut parts = vec!["# Pineapple conformance".to_owned()];
         parts.extend(self.caveats().map(|caveat| format!("**Note:** {}", text(&caveat))));
-        parts.extend(self.unmet_requirements());
         parts.extend(self.columns.iter().filter_map(failures));
+        parts.extend(["## Counts".to_owned(), self.counts()]);
+        parts.extend(self.unmet_requirements());
         parts.join("\n\n") + "\n"
     }
 
@@ -68,13 +70,27 @@ fn failures(column: &Column) -> Option<String> {
         let details = result.reason.iter().chain(result.failure.iter().map(|failure| &failure.summary));
         let details: String = details.map(|detail| format!(": {}", code(detail))).collect();
         let (status, level) = (result.status.name(), result.level.name());
-        format!("- {status} {} ({level}; {}){details}", code(&result.case), modes(group))
+        let now_and_then = if result.intermittent.is_some() { "; intermittent" } else { "" };
+        format!("- {status} {} ({level}; {}{now_and_then}){details}", code(&result.case), modes(group))
     };
-    let mut lines: Vec<String> = groups.iter().take(LISTED).map(line).collect();
-    if groups.len() > LISTED {
-        lines.push(format!("- and {} more", groups.len() - LISTED));
+    let incidents = column.report.incidents.iter().map(|incident| format!("- incident: {}", code(&incident.summary)));
+    let mut lines: Vec<String> = incidents.chain(groups.iter().map(line)).collect();
+    if lines.len() > LISTED {
+        let more = lines.split_off(LISTED).len();
+        lines.push(format!("- and {more} more"));
     }
-    (!lines.is_empty()).then(|| format!("## Failures of {}\n\n{}", label(column), lines.join("\n")))
+    let parts = [Some(format!("## Failures of {}", label(column))), by_cause(column), Some(lines.join("\n"))];
+    (!lines.is_empty()).then(|| Vec::from_iter(parts.into_iter().flatten()).join("\n\n"))
+}
+
+fn by_cause(column: &Column) -> Option<String> {
+    let line = |cause: &causes::Cause| {
+        let (level, cases) = (cause.level.name(), cause.cases.len());
+        format!("| {level} | {} | {cases} | {} |", text(cause.name), text(&cause.explanation()))
+    };
+    let lines: Vec<String> = causes::of(&column.report).iter().map(line).collect();
+    let head = "| level | cause | cases | what is wrong |\n| --- | --- | ---: | --- |";
+    (!lines.is_empty()).then(|| format!("{head}\n{}", lines.join("\n")))
 }
 
 /// The first two columns are words, and the others are figures.

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::merge::{self, Column};
-use super::{CaseResult, Report, Status};
-use crate::spec::Level;
-use crate::suite::Suite;
+use crate::model::{CaseResult, Level, Report, Status, Suite};
 
 /// Reports side by side.
 pub struct Matrix<'a> {

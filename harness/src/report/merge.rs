@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use pine_reference::frame::StorageMode;
 
-use super::{CaseResult, Report};
-use crate::run::Shard;
+use crate::model::{CaseResult, Report, Shard};
 
 /// All that is known of one engine in one profile.
 pub(super) struct Column {
@@ -35,6 +34,7 @@ fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
     let mut report = parts[0].1.clone();
     for (_, part) in &parts[1..] {
         report.features.extend(part.features.iter().cloned());
+        report.incidents.extend(part.incidents.iter().cloned());
         report.sources.extend(part.sources.clone());
         report.level = report.level.max(part.level);
         report.not_run = report.not_run.saturating_add(part.not_run);

@@ -1,12 +1,17 @@
 //! A report for the terminal.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CaseResult, Report, Status, modes};
-use crate::detect::Identity;
-use crate::spec::{Level, Spec};
-use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, printable};
+use super::causes;
+use crate::model::verdict::modes;
+use crate::model::{CaseResult, Defect, Evidence, Identity, Incident, Level, Report, Spec, Status};
+use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, printable, printable_lines};
+
+/// The most causes in a summary, and the most incidents that are told in full.
+const CAUSES: usize = 20;
+const INCIDENTS: usize = 3;
+/// A line of the summary is cut to about this many characters.
+const WIDTH: usize = 120;
 
 /// The first line of a run.
 pub fn header(engine: &str, identity: &Identity) -> String {
@@ -16,37 +21,104 @@ pub fn header(engine: &str, identity: &Identity) -> String {
 
 /// Each failure in full. One that is the same in both storage modes is told once.
 pub fn failures(report: &Report, spec: &Spec) -> String {
-    report.surprises().into_iter().map(|group| failure(group, report.level, spec).unwrap_or_default()).collect()
+    let failures = report.surprises().into_iter().map(|group| failure(group, report.level, spec));
+    failures.chain(report.incidents.iter().take(INCIDENTS).map(incident)).collect()
 }
 
-fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> Result<String, std::fmt::Error> {
-    let (result, mut text) = (&group[0], String::new());
-    let label = if result.status == Status::Stale { "STALE" } else { "FAIL" };
-    let style = if result.is_fatal(level) { BAD } else { WARN };
-    let case = printable(&result.case);
-    writeln!(text, "\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})", result.level.name(), modes(group))?;
-    if !result.title.is_empty() {
-        writeln!(text, "  {}", printable(&result.title))?;
-    }
+/// The parts of what is said of a result.
+pub(super) enum Part {
+    Plain,
+    Aside,
+    Caveat,
+    Summary,
+    Diff,
+}
+
+/// All that there is to say of a result beside its name. The text is not yet safe to print.
+pub(super) fn details(result: &CaseResult, spec: &Spec) -> Vec<(Part, String)> {
+    let mut parts = Vec::from_iter((!result.title.is_empty()).then(|| (Part::Plain, result.title.clone())));
     for requirement in result.covers.iter().filter_map(|id| spec.get(id)) {
-        writeln!(text, "  {DIM}{}: {}{DIM:#}", printable(&requirement.id), printable(&requirement.text))?;
+        parts.push((Part::Aside, format!("{}: {}", requirement.id, requirement.text)));
     }
-    if let Some(reason) = &result.reason {
-        writeln!(text, "  {WARN}{}{WARN:#}", printable(reason))?;
-    }
+    parts.extend(result.reason.clone().map(|reason| (Part::Caveat, reason)));
     if let Some(failure) = &result.failure {
-        writeln!(text, "  {BOLD}{}{BOLD:#}", printable(&failure.summary))?;
-        coloured_diff(&failure.diff).lines().try_for_each(|line| writeln!(text, "    {line}"))?;
+        parts.extend([(Part::Summary, failure.summary.clone()), (Part::Diff, failure.diff.clone())]);
     }
-    if let Some(command) = &result.reproduce {
-        writeln!(text, "  {DIM}reproduce:{DIM:#} {}", printable(command))?;
+    if !result.causes.is_empty() {
+        parts.push((Part::Plain, format!("cause: {}", Defect::reason(&result.causes))));
     }
-    Ok(text)
+    if let Some(evidence) = &result.intermittent {
+        parts.extend(evidence_lines(evidence).into_iter().map(|line| (Part::Caveat, line)));
+    }
+    parts.extend(result.reproduce.iter().map(|command| (Part::Plain, format!("reproduce: {command}"))));
+    parts
 }
 
-/// The counts, with the reasons for skips.
+/// What is known of a failure that cannot be had again at will. The text is not yet safe to print.
+pub(crate) fn evidence_lines(Evidence { reruns, repeats, before, stderr }: &Evidence) -> Vec<String> {
+    let mut lines = Vec::new();
+    if *reruns > 0 {
+        lines.push(format!("intermittent: run alone, it failed {repeats} of {reruns} times"));
+    }
+    if !before.is_empty() {
+        lines.push(format!("its process had just run: {}", before.join(", ")));
+    }
+    if !stderr.is_empty() {
+        lines.push("the engine's stderr:".to_owned());
+        lines.extend(stderr.lines().map(|line| format!("  {line}")));
+    }
+    lines
+}
+
+fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> String {
+    let result = &group[0];
+    let label = if result.status == Status::Stale { "STALE" } else { "FAIL" };
+    let (style, case) = (if result.is_fatal(level) { BAD } else { WARN }, printable(&result.case));
+    let mut text =
+        format!("\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})\n", result.level.name(), modes(group));
+    for (part, words) in details(result, spec) {
+        text += &match part {
+            Part::Plain => format!("  {}\n", printable(&words)),
+            Part::Aside => format!("  {DIM}{}{DIM:#}\n", printable(&words)),
+            Part::Caveat => format!("  {WARN}{}{WARN:#}\n", printable(&words.replace('\t', "    "))),
+            Part::Summary => format!("  {BOLD}{}{BOLD:#}\n", printable(&words)),
+            Part::Diff => coloured_diff(&words).lines().map(|line| format!("    {line}\n")).collect(),
+        };
+    }
+    text
+}
+
+/// An incident in full.
+fn incident(incident: &Incident) -> String {
+    let evidence = evidence_lines(&incident.evidence).into_iter().map(|line| format!("  {}\n", printable_lines(&line)));
+    format!("\n{BAD}INCIDENT{BAD:#} {BOLD}{}{BOLD:#}\n", printable(&incident.summary)) + &String::from_iter(evidence)
+}
+
+/// A line for each cause, under one that counts them.
+fn by_cause(report: &Report) -> Vec<String> {
+    let causes = causes::of(report);
+    let cases: BTreeSet<&str> = causes.iter().flat_map(|cause| cause.cases.iter().copied()).collect();
+    let shown = &causes[..causes.len().min(CAUSES)];
+    let Some(width) = shown.iter().map(|cause| cause.name.chars().count()).max() else { return Vec::new() };
+    let verb = if cases.len() == 1 { "fails" } else { "fail" };
+    let (cases, count) = (counted(cases.len(), "case"), counted(causes.len(), "cause"));
+    let mut lines = vec![format!("{BOLD}{cases} {verb}, from {count}:{BOLD:#}")];
+    for cause in shown {
+        let (level, cases) = (cause.level.name(), counted(cause.cases.len(), "case"));
+        let line = printable(&format!("  {level:8}  {:width$}  {cases:9}  {}", cause.name, cause.explanation()));
+        let cut = line.char_indices().nth(WIDTH).filter(|_| cause.defect.is_some());
+        lines.push(cut.map_or(line.clone(), |(end, _)| format!("{}...", &line[..end])));
+    }
+    if causes.len() > CAUSES {
+        lines.push(format!("  and {} more, which `pine-conform report` lists", causes.len() - CAUSES));
+    }
+    lines
+}
+
+/// The failures by cause, the reasons for skips, and the counts.
 pub fn summary(report: &Report) -> String {
     let mut lines = vec![String::new()];
+    lines.extend(by_cause(report));
     let mut skips: BTreeMap<&str, usize> = BTreeMap::new();
     for result in report.results.iter().filter(|result| result.status == Status::Skip) {
         *skips.entry(result.reason.as_deref().unwrap_or("")).or_default() += 1;
@@ -65,10 +137,13 @@ pub fn summary(report: &Report) -> String {
         (report.not_run, "not run"),
     ];
     counts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")));
+    if !report.incidents.is_empty() {
+        counts += &format!(", {} for which no case is to blame", counted(report.incidents.len(), "incident"));
+    }
     if report.is_as_expected() && report.count(Status::Fail) > 0 {
         lines.push(format!("Failures below the level {} do not fail the run; see --level.", report.level.name()));
     }
-    let style = if report.is_as_expected() && report.not_run == 0 { GOOD } else { BAD };
+    let style = if report.is_as_expected() { GOOD } else { BAD };
     lines.push(format!("{style}{counts}{style:#}"));
     lines.join("\n")
 }

@@ -45,6 +45,15 @@ fn never_ascending(config: &str) -> String {
     config.replace("\"asc\"", "\"desc\"")
 }
 
+/// Each operator waits for the one before it, so that the engine always gives the same answer.
+fn in_order(config: &str) -> String {
+    let (mut config, mut before): (serde_json::Value, Vec<String>) = (config.parse().unwrap(), Vec::new());
+    for (name, operator) in config["pipeline_config"]["operators"].as_object_mut().unwrap() {
+        operator["sources"] = std::mem::replace(&mut before, vec![name.clone()]).into();
+    }
+    config.to_string()
+}
+
 fn campaign<'a>(targets: &'a [Target], out: &Path, rounds: u64) -> Campaign<'a> {
     let mut campaign = Campaign::new(targets, out.to_owned(), 7);
     (campaign.rounds, campaign.jobs) = (Some(rounds), 2);
@@ -96,7 +105,7 @@ fn a_planted_bug_becomes_one_small_case_that_only_the_buggy_engine_fails() {
 
 #[test]
 fn the_number_of_jobs_changes_nothing_that_is_found() {
-    let buggy = target(Profile::STRICT, |config| config.replace("\"item_defaults\"", "\"common_defaults\""));
+    let buggy = target(Profile::STRICT, |config| in_order(config).replace("\"item_defaults\"", "\"common_defaults\""));
     let [one, many] = [1, 5].map(|jobs| {
         let out = tempfile::tempdir().unwrap();
         let mut campaign = campaign(&buggy, out.path(), 60);
@@ -106,7 +115,7 @@ fn the_number_of_jobs_changes_nothing_that_is_found() {
         files
     });
     assert!(!one.is_empty());
-    assert_eq!(one, many);
+    similar_asserts::assert_eq!(one, many);
 }
 
 #[test]

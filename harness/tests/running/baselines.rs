@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::project::{Project, case, case_with};
 
 const CHECK: &str = "--baseline known.json";
+const PRUNE: &str = "--baseline known.json --prune-baseline";
 const UPDATE: &str = "--baseline known.json --update-baseline";
 
 /// With a baseline in which `b` and `c` fail, each for its own reason.
@@ -46,7 +47,7 @@ fn a_new_failure_fails_the_run() {
 fn a_known_failure_that_passes_fails_the_run_until_the_update() {
     let project = adopted();
     project.add("b", &case("ok"));
-    project.run(CHECK).exits(1).says("STALE b").says("it passes, but").says("--update-baseline");
+    project.run(CHECK).exits(1).says("STALE b").says("it passes, but").says("--prune-baseline takes it out");
     project.run(UPDATE).exits(0);
     assert_eq!(column(&project, "case"), json!(["c"]));
 }
@@ -63,12 +64,13 @@ fn a_known_failure_that_fails_differently_fails_the_run_until_the_update() {
 }
 
 #[test]
-fn an_entry_for_no_case_fails_even_a_filtered_run_until_the_update() {
+fn an_entry_for_no_case_fails_even_a_filtered_run_until_it_is_forgotten() {
     let project = adopted();
     std::fs::remove_file(project.path("cases/b.json")).unwrap();
-    project.run(&format!("{CHECK} a")).exits(1).says("no such case runs");
+    let ran = project.run(&format!("{CHECK} a")).exits(1).says("no such case is loaded").says("--extra");
+    assert!(!ran.stdout.contains("--update-baseline"));
     assert_eq!(project.statuses(), "a:pass b:stale");
-    project.run(UPDATE).exits(0);
+    project.run(&format!("{PRUNE} --forget-missing")).exits(0).says("removed b: ");
     assert_eq!(column(&project, "case"), json!(["c"]));
 }
 

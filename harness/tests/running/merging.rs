@@ -55,6 +55,16 @@ fn each_engine_is_a_column() {
     project.run_adapter("").exits(0);
     let expected = r#"# Pineapple conformance
 
+## Failures of ours (strict)
+
+| level | cause | cases | what is wrong |
+| --- | --- | ---: | --- |
+| must | COPY-1 | 1 | Not a known defect. See b. |
+
+- fail `b` (must; row and column): `common.b: expected "ok", got "no"`
+
+## Counts
+
 | engine | profile | pass | fail (must) | fail (should) | fail (intended) | known | stale | skip |
 | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |
 | ours | strict | 4 | 2 | 0 | 0 | 0 | 0 | 0 |
@@ -69,10 +79,6 @@ A case counts once for each storage mode.
 | requirement | level | ours (strict) | fake 1.0 (nullable) |
 | --- | --- | ---: | ---: |
 | COPY-1 | must | **fail 1/2** | pass |
-
-## Failures of ours (strict)
-
-- fail `b` (must; row and column): `common.b: expected "ok", got "no"`
 "#;
     similar_asserts::assert_eq!(project.command("report", "ours.json report.json").exits(0).stdout, expected);
     assert_eq!(project.command("report", "ours.json report.json --html page.html").exits(0).stdout, "");

@@ -6,19 +6,27 @@ use anyhow::Result;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use serde_json::{Value, json};
 
+use super::causes;
 use super::matrix::{Matrix, Row};
 use super::merge::Column;
-use super::{CaseResult, Status, modes, shortened};
-use crate::terminal::{printable, printable_lines};
+use super::text::evidence_lines;
+use crate::model::verdict::modes;
+use crate::model::{CaseResult, Defect, Status};
+use crate::support::text::{printable, printable_lines, shortened};
+
+/// Templates whose values are escaped, for HTML and XML alike.
+pub(super) fn templates() -> Environment<'static> {
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| AutoEscape::Html);
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.set_trim_blocks(true);
+    templates.set_lstrip_blocks(true);
+    templates
+}
 
 impl Matrix<'_> {
+    /// A page that opens on what fails, and loads nothing else.
     pub fn to_html(&self) -> Result<String> {
-        let mut templates = Environment::new();
-        templates.set_auto_escape_callback(|_| AutoEscape::Html);
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates.set_trim_blocks(true);
-        templates.set_lstrip_blocks(true);
-
         let area = |row: &Row| printable(row.id.rsplit_once('-').map_or(&row.id, |(area, _)| area));
         let areas = self.rows.chunk_by(|a, b| area(a) == area(b));
         let areas = areas
@@ -34,7 +42,7 @@ impl Matrix<'_> {
             style => include_str!("page.css"),
             script => include_str!("page.js"),
         };
-        Ok(templates.render_str(include_str!("page.html"), page)? + "\n")
+        Ok(templates().render_str(include_str!("page.html"), page)? + "\n")
     }
 
     fn row(&self, row: &Row) -> Value {
@@ -76,8 +84,18 @@ fn engine(Column { report, caveats }: &Column) -> Value {
         "profile": report.profile,
         "features": Vec::from_iter(report.features.iter().map(|feature| printable(feature))),
         "counts": Vec::from_iter(counts.iter().filter(|(_, count)| *count > 0)),
+        "causes": Vec::from_iter(causes::of(report).iter().map(cause)),
+        "incidents": Vec::from_iter(report.incidents.iter().map(|incident| {
+            let evidence = printable_lines(&evidence_lines(&incident.evidence).join("\n"));
+            json!({"summary": printable(&incident.summary), "evidence": evidence})
+        })),
         "caveats": Vec::from_iter(caveats.iter().map(|caveat| printable(caveat))),
     })
+}
+
+fn cause(cause: &causes::Cause) -> Value {
+    let (name, explanation) = (printable(cause.name), printable(&cause.explanation()));
+    json!({"level": cause.level, "name": name, "cases": cause.cases.len(), "explanation": explanation})
 }
 
 fn result(alike: &[CaseResult]) -> Value {
@@ -88,6 +106,8 @@ fn result(alike: &[CaseResult]) -> Value {
         "reason": result.reason.as_deref().map(printable),
         "summary": result.failure.as_ref().map(|failure| printable(&failure.summary)),
         "diff": result.failure.as_ref().map(|failure| printable_lines(&failure.diff)),
+        "cause": (!result.causes.is_empty()).then(|| printable(&Defect::reason(&result.causes))),
+        "evidence": result.intermittent.as_ref().map(|evidence| printable_lines(&evidence_lines(evidence).join("\n"))),
         "reproduce": result.reproduce.as_deref().map(printable),
     })
 }

@@ -12,8 +12,10 @@ const rows = [...document.querySelectorAll("tr[data-level]")].map((tr, position)
   const items = casesOfRows[position].map((at) => cases[at]);
   const statuses = new Set(items.flatMap((item) => item.results.flatMap((at) => pool[at].map(({ status }) => status))));
   if (tr.querySelectorAll("button.pass").length < engines.length) statuses.delete("pass");
+  if (statuses.has("fail") || statuses.has("stale")) statuses.add("surprise");
   const id = tr.querySelector("b").textContent;
-  const words = [id, tr.querySelector("p").textContent, ...items.flatMap((item) => [item.id, item.title])];
+  const causesOf = (item) => item.results.flatMap((at) => pool[at].map(({ cause }) => cause?.split(": ")[0]));
+  const words = [id, tr.querySelector("p").textContent, ...items.flatMap((item) => [item.id, item.title, ...causesOf(item)])];
   return { tr, id, items, statuses, text: words.join(" ").toLowerCase() };
 });
 
@@ -34,13 +36,15 @@ function block(text, className, classOfLine = () => "") {
   return element("pre", className, ...lines);
 }
 
-function showResult({ status, modes, reason, summary, diff, reproduce }) {
+function showResult({ status, modes, reason, summary, diff, cause, evidence, reproduce }) {
   const classOfLine = (line) => ({ "-": "pass", "+": "fail", "@": "skip" })[line[0]] ?? "";
   return [
     element("h3", "", `${status} in ${modes} storage`),
     reason && element("p", "", reason),
     summary && element("p", `summary ${status}`, summary),
     diff && block(diff, "diff", classOfLine),
+    cause && element("p", "", `Cause: ${cause}`),
+    evidence && block(evidence, "source"),
     reproduce && block(reproduce, "command"),
   ].filter(Boolean);
 }
@@ -113,6 +117,14 @@ document.querySelector("table").addEventListener("click", ({ target }) => {
 document.querySelector("search").addEventListener("input", filter);
 addEventListener("keydown", ({ key }) => key === "Escape" && !panel.hidden && close());
 addEventListener("hashchange", openFromAddress);
+for (const button of document.querySelectorAll(".causes button")) {
+  button.addEventListener("click", () => {
+    byId("text").value = button.textContent;
+    filter();
+  });
+}
+// The page opens on what fails, unless its address names a cell.
+if (!location.hash && rows.some(({ statuses }) => statuses.has("surprise"))) byId("status").value = "surprise";
 // A browser may restore the filters on reload.
 addEventListener("pageshow", filter);
 openFromAddress();

@@ -1,0 +1,5 @@
+//! Making, updating and checking case files. The commands `new`, `bless`, `import` and `check` are its interface.
+
+pub mod import;
+pub mod lint;
+pub mod record;

@@ -1,0 +1,94 @@
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::engine::{TIMEOUT, oracle, seconds};
+use super::terminal::{progress, say};
+use crate::author::lint::{self, Severity};
+use crate::model::Sources;
+use crate::support::files;
+use crate::support::text::{BAD, WARN, counted, printable};
+use anyhow::{Context, Result, ensure};
+use pine_reference::{Profile, json};
+
+/// Look for mistakes in cases, configs and requests
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform check my-cases
+  pine-conform check config.json                    with what changes between strict and nullable
+  pine-conform check configs --profile nullable --deny-warnings
+
+Exit status: 1 if there is an error.")]
+pub struct Args {
+    /// Files, or folders of them [default: the embedded cases, with --quiet]
+    path: Vec<PathBuf>,
+    /// Check for this profile alone, and say nothing of how the other differs
+    #[arg(long, value_name = "P")]
+    profile: Option<Profile>,
+    /// Take requirements from this file, in place of the embedded SPEC.md
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+    /// Count warnings, but list only errors
+    #[arg(long, short)]
+    quiet: bool,
+    /// Fail on a warning too
+    #[arg(long, conflicts_with = "quiet")]
+    deny_warnings: bool,
+    /// How long the reference may take over one question
+    #[arg(long, value_name = "SECONDS", default_value = TIMEOUT, value_parser = seconds)]
+    timeout: Duration,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let mut sources = Sources::default();
+        sources.spec = self.spec.clone();
+        let files = if self.path.is_empty() { embedded() } else { self.read()? };
+        ensure!(!files.is_empty(), "there is no .json file to check");
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        // Many embedded cases break a rule on purpose, and their reader cannot change them.
+        let quiet = self.quiet || self.path.is_empty() && !self.deny_warnings;
+
+        let bar = progress(None);
+        let checked = lint::check(&files, &sources.load_spec()?, self.profile, &oracle(self.timeout, &bar), jobs);
+        bar.finish_and_clear();
+
+        let (mut errors, mut warnings) = (0, 0);
+        for ((name, _), findings) in files.iter().zip(checked?) {
+            for finding in findings {
+                let (count, style, label) = match finding.severity {
+                    Severity::Error => (&mut errors, BAD, "error"),
+                    Severity::Warning => (&mut warnings, WARN, "warning"),
+                };
+                *count += 1;
+                if finding.severity == Severity::Error || !quiet {
+                    say(format!("{}: {style}{label}:{style:#} {}", printable(name), printable(&finding.message)));
+                }
+            }
+        }
+        let [files, found, warned] =
+            [(files.len(), "file"), (errors, "error"), (warnings, "warning")].map(|(count, noun)| counted(count, noun));
+        say(format!("Checked {files}: {found}, {warned}{}.", if quiet && warnings > 0 { " (not listed)" } else { "" }));
+        Ok(errors == 0 && !(self.deny_warnings && warnings > 0))
+    }
+
+    fn read(&self) -> Result<Vec<lint::File>> {
+        let mut paths = Vec::new();
+        for root in &self.path {
+            let is_folder = root.metadata().with_context(|| root.display().to_string())?.is_dir();
+            paths.extend(if is_folder { files::json_files(root)? } else { vec![root.clone()] });
+        }
+        // A file that is named twice is no duplicate of itself.
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(path.canonicalize().unwrap_or(path.clone())));
+        Ok(paths.iter().map(|path| (path.display().to_string(), json::read(path))).collect())
+    }
+}
+
+fn embedded() -> Vec<lint::File> {
+    let mut cases = pine_spec_cases::cases();
+    cases.retain(|(path, _)| path.extension().is_some_and(|extension| extension == "json"));
+    cases.sort();
+    cases.into_iter().map(|(path, bytes)| (path.display().to_string(), json::decode(bytes.to_vec()))).collect()
+}

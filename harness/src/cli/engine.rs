@@ -1,0 +1,91 @@
+//! The flags that choose an engine, which several commands share.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver};
+use crate::judge::Oracle;
+use crate::support::interrupt;
+use anyhow::Result;
+use indicatif::ProgressBar;
+use pine_reference::Profile;
+
+pub const TIMEOUT: &str = "10";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine (the reference, without --cli or --adapter)")]
+pub struct EngineArgs {
+    /// The engine's stock runner. CMD is split into words as a shell would, and run without one
+    #[arg(long, value_name = "CMD", conflicts_with = "adapter")]
+    pub cli: Option<String>,
+    /// A long-lived adapter around the engine
+    #[arg(long, value_name = "CMD")]
+    pub adapter: Option<String>,
+    #[command(flatten)]
+    pub driving: Driving,
+}
+
+#[derive(clap::Args)]
+pub struct Driving {
+    /// strict or nullable [default: detected; strict for the reference]
+    #[arg(long, value_name = "P")]
+    pub profile: Option<Profile>,
+    /// Jobs to run at a time [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How long an engine, or the reference, may take over one job
+    #[arg(long, value_name = "SECONDS", default_value = TIMEOUT, value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0".to_owned())
+}
+
+impl Driving {
+    /// `--timeout` as it was given, unless it is the default.
+    pub fn timeout_flag(&self) -> Option<String> {
+        (Ok(self.timeout) != seconds(TIMEOUT)).then(|| format!("--timeout {}", self.timeout.as_secs_f64()))
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(1024)
+    }
+}
+
+/// An oracle for the default profile. `bar` shows how its searches are going.
+pub fn oracle(timeout: Duration, bar: &ProgressBar) -> Oracle {
+    let (mut oracle, bar) = (Oracle::new(Profile::default()), bar.clone());
+    oracle.timeout = timeout;
+    oracle.progress = Some(Arc::new(move |outcomes| {
+        if outcomes > 1 {
+            bar.set_message(format!("trying schedules: {outcomes} outcomes so far"));
+        }
+    }));
+    oracle
+}
+
+/// Makes sure that no engine outlives the command, even after Ctrl-C. Keep it until the drivers are dropped.
+pub fn supervise() -> Result<Descendants> {
+    interrupt::listen()?;
+    Ok(Descendants::adopt())
+}
+
+impl EngineArgs {
+    /// Some cases sleep. The reference is far from its time-out, so by default others run meanwhile.
+    pub fn jobs(&self) -> usize {
+        let overlap = self.cli.is_none() && self.adapter.is_none() && self.driving.jobs.is_none();
+        self.driving.jobs() * if overlap { 4 } else { 1 }
+    }
+
+    /// `profile` is for the reference.
+    pub fn driver(&self, profile: Option<Profile>) -> Result<Box<dyn Driver>> {
+        Ok(match (&self.cli, &self.adapter) {
+            (Some(command), _) => Box::new(CliDriver::new(command, self.driving.timeout)?),
+            (_, Some(command)) => Box::new(AdapterDriver::start(command, self.driving.timeout)?),
+            _ => Box::new(ReferenceDriver::new(profile.unwrap_or_default()).with_timeout(self.driving.timeout)),
+        })
+    }
+}

@@ -1,0 +1,55 @@
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::terminal::{note, say};
+use crate::support::files;
+use crate::support::text::{BAD, WARN, printable};
+use anyhow::{Result, ensure};
+
+/// Write the embedded cases, their schema and the specification to a folder
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform export testdata/conformance
+  pine-conform export testdata/conformance --force      after an upgrade")]
+pub struct Args {
+    /// The folder that gets cases/, case.schema.json and SPEC.md
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Replace files that exist and differ
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let (cases, mut exported) = (self.folder.join("cases"), Vec::new());
+        for (path, bytes) in pine_spec_cases::cases() {
+            exported.push((cases.join(path), String::from_utf8(bytes.to_vec())?));
+        }
+        let count = exported.len();
+        exported.push((self.folder.join("case.schema.json"), pine_spec_cases::CASE_SCHEMA.to_owned()));
+        exported.push((self.folder.join("SPEC.md"), pine_spec_cases::SPEC.to_owned()));
+        write_all(&exported, self.force)?;
+
+        let ours: HashSet<&PathBuf> = exported.iter().map(|(path, _)| path).collect();
+        for other in files::json_files(&cases)?.iter().filter(|path| !ours.contains(path)) {
+            note(format!("{WARN}warning:{WARN:#} {} is no part of this suite", printable(&other.to_string_lossy())));
+        }
+        let (version, folder) = (pine_spec_cases::VERSION, printable(&self.folder.to_string_lossy()));
+        say(format!("Wrote the {count} cases of suite {version}, case.schema.json and SPEC.md to {folder}."));
+        Ok(true)
+    }
+}
+
+/// Writes the files that are not yet as they should be. Without `force`, writes none if any would be replaced.
+pub(super) fn write_all(contents: &[(PathBuf, String)], force: bool) -> Result<()> {
+    let differs = |(path, text): &&(PathBuf, String)| !files::read(path).is_ok_and(|old| old == *text);
+    let pending: Vec<_> = contents.iter().filter(differs).collect();
+    let in_the_way: Vec<_> = pending.iter().filter(|(path, _)| !force && path.symlink_metadata().is_ok()).collect();
+    for (path, _) in &in_the_way {
+        note(format!("{BAD}error:{BAD:#} {}: the file exists and differs", printable(&path.to_string_lossy())));
+    }
+    ensure!(in_the_way.is_empty(), "nothing was written; --force replaces what differs");
+    pending.into_iter().try_for_each(|(path, text)| files::write(path, text))
+}

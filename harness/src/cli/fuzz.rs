@@ -1,0 +1,167 @@
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, ensure};
+
+use super::engine::{Driving, seconds, supervise};
+use super::terminal::{progress, say};
+use crate::engine::{AdapterDriver, CliDriver, Driver, Target, detect};
+use crate::fuzz::{Campaign, Finding, Summary};
+use crate::judge::Baseline;
+use crate::model::{Defect, Shard, Sources, Suite};
+use crate::report::text;
+use crate::support::text::{BAD, BOLD, DIM, GOOD, counted, printable, printable_lines, shell_quote};
+use crate::support::{files, interrupt};
+
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+
+/// Run generated pipelines on engines, and write a small case for each cause of failure
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("engines").args(["cli", "adapter"]).multiple(true).required(true))]
+#[command(after_help = "\
+Examples:
+  pine-conform fuzz --cli ./pineapple-run --out findings
+  pine-conform fuzz --adapter ./go-adapter --adapter ./cpp-adapter --time 300 --out findings
+  pine-conform fuzz --adapter ./adapter --baseline known.json --seed 7 --rounds 1000000 --shard 2/4 --out findings")]
+pub struct Args {
+    /// The folder for findings
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The same seed and rounds give the same inputs [default: from the clock]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this long [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "rounds")]
+    time: Option<Duration>,
+    /// Stop after this many rounds, counting those of all shards
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    rounds: Option<u64>,
+    /// Run only part I of N of the rounds; give every part the same seed
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Failures that have the cause of one in this baseline are counted, and are no findings. May be repeated
+    #[arg(long, value_name = "FILE")]
+    baseline: Vec<PathBuf>,
+    /// Write the summary as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// An engine's stock runner. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    cli: Vec<String>,
+    /// An engine's adapter, which is many times faster. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    adapter: Vec<String>,
+    #[command(flatten, next_help_heading = "Engines")]
+    driving: Driving,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let baselines = self.baseline.iter().map(|path| Baseline::load(path)).collect::<Result<Vec<_>>>()?;
+        let suite = (!baselines.is_empty()).then(|| Suite::load(&self.sources)).transpose()?;
+        files::check_outputs(&self.json, &self.baseline)?;
+        files::prepare_folder(&self.out)?;
+        let _descendants = supervise()?;
+        let targets = self.targets()?;
+
+        let seed = self.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()));
+        say(format!("seed {seed}"));
+        let mut campaign = Campaign::new(&targets, self.out.clone(), seed);
+        campaign.rounds = self.rounds;
+        campaign.time = self.time.or(self.rounds.is_none().then_some(DEFAULT_TIME));
+        campaign.shard = self.shard.unwrap_or_default();
+        campaign.jobs = self.driving.jobs();
+        campaign.timeout = self.driving.timeout;
+        campaign.known = suite.as_ref().map(|suite| (suite, &baselines[..]));
+
+        let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
+        let summary = campaign.run(|summary| {
+            for found in &summary.findings[std::mem::replace(&mut told, summary.findings.len())..] {
+                bar.suspend(|| say(announcement(found)));
+            }
+            bar.set_position(summary.rounds);
+            bar.set_message(format!("{} rounds, {} findings", summary.rounds, summary.findings.len()));
+        });
+        bar.finish_and_clear();
+        let summary = summary?;
+
+        say(in_words(&summary));
+        for target in
+            targets.iter().filter(|target| summary.findings.iter().any(|f| engines(f).contains(&&target.driver.name())))
+        {
+            let (flags, out) = (target.driver.flags(), shell_quote(&self.out.to_string_lossy()));
+            let command = format!("pine-conform run {flags} --profile {} --cases {out}", target.identity.profile);
+            say(format!("{DIM}reproduce:{DIM:#} {}", printable(&command)));
+        }
+        if let Some(path) = &self.json {
+            let json = serde_json::json!({"format": 1, "seed": seed, "summary": summary});
+            files::write(path, &format!("{json:#}\n"))?;
+        }
+        ensure!(summary.rounds > 0, "no round ran");
+        ensure!(!interrupt::requested() || !summary.findings.is_empty(), "interrupted");
+        Ok(summary.findings.is_empty())
+    }
+
+    fn targets(&self) -> Result<Vec<Target>> {
+        let mut drivers: Vec<Box<dyn Driver>> = Vec::new();
+        for command in &self.cli {
+            drivers.push(Box::new(CliDriver::new(command, self.driving.timeout)?));
+        }
+        for command in &self.adapter {
+            drivers.push(Box::new(AdapterDriver::start(command, self.driving.timeout)?));
+        }
+        let target = |driver: Box<dyn Driver>| {
+            let identity = detect(&*driver, self.driving.profile, self.driving.jobs())?;
+            say(text::header(&driver.name(), &identity));
+            Ok(Target { driver, identity })
+        };
+        drivers.into_iter().map(target).collect()
+    }
+}
+
+fn engines(finding: &Finding) -> Vec<&String> {
+    [&finding.engine].into_iter().chain(&finding.also_on).collect()
+}
+
+fn announcement(found: &Finding) -> String {
+    let (file, engine) = (printable(&found.file.to_string_lossy()), printable(&found.engine));
+    let mut lines = vec![printable(&found.title), printable(&found.summary)];
+    lines.extend(found.cause.iter().map(|name| format!("cause: {}", Defect::reason(std::slice::from_ref(name)))));
+    lines.extend(found.intermittent.iter().flat_map(text::evidence_lines).map(|line| printable_lines(&line)));
+    format!("\n{BAD}FOUND{BAD:#} {BOLD}{file}{BOLD:#} on {engine}\n  {}", lines.join("\n  "))
+}
+
+fn in_words(summary: &Summary) -> String {
+    let per_round = |total: u64| total as f64 / summary.rounds.max(1) as f64;
+    let reached: Vec<_> = summary.reached.iter().map(|(name, rounds)| format!("{name:30}{rounds:>8}")).collect();
+    let mut lines = vec![format!("\n{BOLD}Rounds that reached{BOLD:#}")];
+    lines.extend(reached.chunks(2).map(|pair| format!("  {}", pair.join("      "))));
+    lines.push(format!(
+        "\n{} rounds in {:.1} s ({:.0} a second), of {:.1} operators and {:.1} rows on average; {:.0}% end in success",
+        summary.rounds,
+        summary.seconds,
+        summary.rounds as f64 / summary.seconds,
+        per_round(summary.operators),
+        per_round(summary.rows),
+        100.0 * per_round(summary.successes),
+    ));
+    for (cause, runs) in &summary.known_by_cause {
+        lines.push(format!("{DIM}{} had the known cause {}{DIM:#}", counted(*runs as usize, "run"), printable(cause)));
+    }
+    for (reason, runs) in &summary.undecided_by_reason {
+        lines.push(format!("the reference could not judge {}: {}", counted(*runs as usize, "run"), printable(reason)));
+    }
+    for finding in &summary.findings {
+        let (runs, file) = (counted(finding.count as usize, "run"), finding.file.display());
+        let engines = Vec::from_iter(engines(finding).into_iter().map(String::as_str)).join(", ");
+        lines.push(printable(&format!("{file}: {runs}, on {engines}")));
+    }
+    let failed: u64 = summary.findings.iter().map(|finding| finding.count).sum();
+    lines.push(match summary.findings.len() {
+        0 => format!("{GOOD}no findings{GOOD:#}"),
+        findings => format!("{BAD}{findings} findings, from {failed} failed runs{BAD:#}"),
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,102 @@
+//! The command line. Each command has a file, and gives whether all was as expected, or why it could not do its work.
+
+mod adapter;
+mod baseline;
+mod bless;
+mod check;
+mod completions;
+mod engine;
+mod export;
+mod fmt;
+mod fuzz;
+mod import;
+mod list;
+mod new;
+mod report;
+mod run;
+mod show;
+mod sources;
+pub(crate) mod terminal;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::support::text::{BAD, printable_lines};
+
+/// Holds Pineapple engines to their specification
+#[derive(Parser)]
+#[command(name = "pine-conform", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  pine-conform run --cli ./pineapple-run                      validate an engine
+  pine-conform show input/nil-sort-key                        read a case
+  pine-conform fuzz --adapter ./pine-adapter --out findings   look for new defects
+
+Exit status: 0 when all that was asked for ran and nothing wrong was seen, 1 when something wrong was seen, even once,
+and 2 when the command could not do or finish its work.";
+
+pub fn main() -> ExitCode {
+    let outcome = Cli::parse_from(arguments()).command.run();
+    match outcome.and_then(|is_as_expected| terminal::check_stdout().map(|()| is_as_expected)) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) => {
+            terminal::note(format!("{BAD}error:{BAD:#} {}", printable_lines(&format!("{error:#}"))));
+            ExitCode::from(2)
+        }
+    }
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Run(run::Args),
+    Fuzz(fuzz::Args),
+    Report(report::Args),
+    List(list::Args),
+    Show(show::Args),
+    New(new::Args),
+    Bless(bless::Args),
+    Import(import::Args),
+    Check(check::Args),
+    Fmt(fmt::Args),
+    Export(export::Args),
+    Adapter(adapter::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<bool> {
+        match self {
+            Command::Run(args) => args.run(),
+            Command::Fuzz(args) => args.run(),
+            Command::Report(args) => args.run(),
+            Command::List(args) => args.run(),
+            Command::Show(args) => args.run(),
+            Command::New(args) => args.run(),
+            Command::Bless(args) => args.run(),
+            Command::Import(args) => args.run(),
+            Command::Check(args) => args.run(),
+            Command::Fmt(args) => args.run(),
+            Command::Export(args) => args.run(),
+            Command::Adapter(args) => args.run(),
+            Command::Completions(args) => args.run(),
+        }
+    }
+}
+
+/// The command line. `new` takes the runner's flags with one dash too, which clap would read as runs of short flags.
+fn arguments() -> impl Iterator<Item = OsString> {
+    let is_new = std::env::args_os().nth(1).is_some_and(|command| command == "new");
+    std::env::args_os().map(move |argument| match argument.to_str().map(|text| text.split('=').next()) {
+        Some(Some("-config" | "-request" | "-static-resources")) if is_new => format!("-{}", argument.display()).into(),
+        _ => argument,
+    })
+}

@@ -1,0 +1,152 @@
+use std::path::{Path, PathBuf};
+
+use super::terminal::{note, progress, say};
+use crate::author::record::{Draft, Recorder};
+use crate::engine::{Target, detect};
+use crate::model::Alternative;
+use crate::model::Sources;
+use crate::support::files;
+use crate::support::text::{WARN, printable};
+use anyhow::{Result, anyhow, bail};
+use pine_reference::{Profile, Value};
+
+use super::engine::{EngineArgs, oracle, supervise};
+
+/// Make a case from a config and a request, expecting what an engine gives
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform new my-cases/sort-puts-best-first.json --config config.json --request request.json
+  pine-conform new my-cases/boost.json -config config.json -request request.json --cli ./pineapple-run
+  pine-conform new --config config.json --request request.json --profile nullable --covers INPUT-2")]
+pub struct Args {
+    /// The case file to write [default: print the case]
+    file: Option<PathBuf>,
+    /// A Pineapple config. This flag and the next two also take one dash, as the runner's do
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// The request
+    #[arg(long, value_name = "FILE")]
+    request: PathBuf,
+    /// Resources, by name
+    #[arg(long, value_name = "FILE")]
+    static_resources: Option<PathBuf>,
+    /// What a stand-in server answers, as the case's `downstream`
+    #[arg(long, value_name = "FILE")]
+    downstream: Option<PathBuf>,
+    /// What holds, in a sentence [default: the file's name]
+    #[arg(long)]
+    title: Option<String>,
+    /// Anything else that a reader needs
+    #[arg(long)]
+    note: Option<String>,
+    /// The requirements that the case is about
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    covers: Vec<String>,
+    /// Take requirements from this file, in place of the embedded SPEC.md
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let file = self.file.as_deref().map(case_path).transpose()?;
+        if let Some(file) = file.as_ref().filter(|file| file.symlink_metadata().is_ok() && !self.force) {
+            bail!("{}: the file exists; --force replaces it, and bless updates its expectation", file.display());
+        }
+        let mut draft = self.read_inputs()?;
+        draft.title = self.title.clone().unwrap_or_else(|| title_from(file.as_ref().unwrap_or(&self.config)));
+        draft.note = self.note.clone();
+        draft.covers = self.covers.iter().map(|id| id.to_uppercase()).collect();
+        let required = self.required_profile(&draft.covers)?;
+        draft.one_profile = required.is_some();
+
+        let _descendants = supervise()?;
+        let profile = self.engine.driving.profile;
+        let driver = self.engine.driver(profile.or(required))?;
+        let identity = detect(&*driver, profile, self.engine.driving.jobs())?;
+        if let Some(required) = required.filter(|&required| required != identity.profile) {
+            bail!("--covers names a requirement of the {required} profile, and the engine's is {}", identity.profile);
+        }
+        let (engine, bar) = (Target { driver, identity }, progress(None));
+        let recorded = Recorder::new(&engine, &oracle(self.engine.driving.timeout, &bar)).new_case(&draft);
+        bar.finish_and_clear();
+        let (case, warnings) = recorded?;
+        for warning in warnings {
+            note(format!("{WARN}warning:{WARN:#} {}", printable(&warning)));
+        }
+        let Some(file) = file else {
+            say(case.source.trim_end());
+            return Ok(true);
+        };
+        files::write(&file, &case.source)?;
+        let expected = match &case.expect.outcomes[..] {
+            [Alternative::Output(_)] => "a result".to_owned(),
+            [Alternative::Error(error)] => {
+                error.message.as_ref().map_or("an error".to_owned(), |text| format!("the error `{text}`"))
+            }
+            several => format!("any of {} outcomes", several.len()),
+        };
+        let profiles: Vec<_> = case.profiles.iter().map(|profile| profile.name).collect();
+        let (file, source) = (file.display(), engine.driver.name());
+        say(printable(&format!(
+            "Wrote {file}, from {source}. Under {} it expects {expected}.",
+            profiles.join(" and ")
+        )));
+        Ok(true)
+    }
+
+    /// The error has a line for every broken file.
+    fn read_inputs(&self) -> Result<Draft> {
+        let mut faults = Vec::new();
+        let mut read = |path: &Path, is_object: bool| {
+            let checked = files::read(path).and_then(|text| match files::parse::<Value>(&text) {
+                Ok(value) if is_object && value.as_map().is_none() => bail!("{}: expected an object", path.display()),
+                Ok(_) => Ok(text),
+                Err(cause) => bail!("{}: {cause}", path.display()),
+            });
+            checked.map_err(|fault| faults.push(fault.to_string())).unwrap_or_default()
+        };
+        let mut draft = Draft::default();
+        draft.config = read(&self.config, true);
+        draft.data = read(&self.request, false);
+        draft.resources = self.static_resources.as_ref().map(|path| read(path, true));
+        draft.downstream = self.downstream.as_ref().map(|path| read(path, true));
+        if faults.is_empty() { Ok(draft) } else { Err(anyhow!(faults.join("\n"))) }
+    }
+
+    /// The one profile that these requirements hold in, if they do not hold in all.
+    fn required_profile(&self, covers: &[String]) -> Result<Option<Profile>> {
+        let mut sources = Sources::default();
+        sources.spec = self.spec.clone();
+        let (spec, mut required) = (sources.load_spec()?, None);
+        for id in covers {
+            let requirement = spec.get(id).ok_or_else(|| anyhow!("the specification has no requirement {id:?}"))?;
+            if required.zip(requirement.profile).is_some_and(|(one, other)| one != other) {
+                bail!("--covers names requirements of different profiles, so no engine could run the case");
+            }
+            required = required.or(requirement.profile);
+        }
+        Ok(required)
+    }
+}
+
+/// Only `.json` files are cases, so any other name gets that ending.
+fn case_path(file: &Path) -> Result<PathBuf> {
+    if file.is_dir() || file.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        bail!("{}: this is a folder; name the case's file in it", file.display());
+    }
+    let is_json = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    Ok(if is_json { file.to_owned() } else { file.with_added_extension("json") })
+}
+
+fn title_from(file: &Path) -> String {
+    let words = file.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '_'], " ");
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -1,0 +1,80 @@
+use super::terminal::say;
+use crate::model::Case;
+use crate::model::Requirement;
+use crate::model::{Sources, Suite};
+use crate::support::text::{BOLD, DIM, printable, printable_lines};
+use anyhow::{Result, bail};
+
+/// Show a case with its requirements, or a requirement with its cases
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pine-conform show INPUT-2
+  pine-conform show input/nil-sort-key
+  pine-conform show input/nil-sort-key --part config > config.json")]
+pub struct Args {
+    /// The id of a case or of a requirement
+    #[arg(required = true)]
+    id: Vec<String>,
+    /// Print only this part of a case, as JSON for an engine's runner
+    #[arg(long, value_parser = ["case", "config", "data", "resources"])]
+    part: Option<String>,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Args {
+    pub fn run(self) -> Result<bool> {
+        let suite = Suite::load(&self.sources)?;
+        for id in &self.id {
+            if let Some(requirement) = suite.spec.get(&id.to_uppercase()).filter(|_| self.part.is_none()) {
+                show_requirement(requirement);
+                for case in suite.cases.values().filter(|case| case.covers.contains(&requirement.id)) {
+                    say(format!("  {}  {DIM}{}{DIM:#}", printable(&case.id), printable(&case.title)));
+                }
+                continue;
+            }
+            match (&self.part, &suite.select(std::slice::from_ref(id))?[..]) {
+                (None, cases) => cases.iter().for_each(|case| show_case(&suite, case)),
+                (Some(part), [case]) => say(printable_json(case_part(case, part))),
+                (Some(_), cases) => bail!("--part is for one case, and {id:?} matches {} cases", cases.len()),
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn case_part<'a>(case: &'a Case, part: &str) -> &'a str {
+    match part {
+        "config" => case.config.get(),
+        "data" => case.data.get(),
+        "resources" => case.resources.as_ref().map_or("{}", |resources| resources.get()),
+        _ => case.source.trim_end(),
+    }
+}
+
+/// What a terminal would act on can only be inside a string, where an escape means the same.
+fn printable_json(json: &str) -> String {
+    let escaped = |c: char| match c.to_string() {
+        text if c.is_ascii_whitespace() || printable(&text) == text => text,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    json.chars().map(escaped).collect()
+}
+
+fn show_case(suite: &Suite, case: &Case) {
+    say(format!("{BOLD}{}{BOLD:#} ({})", printable(&case.id), suite.level(case).name()));
+    say(printable_lines(&case.source));
+    case.covers.iter().filter_map(|id| suite.spec.get(id)).for_each(show_requirement);
+}
+
+fn show_requirement(requirement: &Requirement) {
+    let Requirement { id, level, basis, profile, text, why, tests, .. } = requirement;
+    let profile = profile.map_or(String::new(), |profile| format!(", {profile}"));
+    say(format!("{BOLD}{}{BOLD:#} ({}, {basis}{profile}) {}", printable(id), level.name(), printable(text)));
+    for (label, detail) in [("Why", why), ("Test", &tests.join(", "))] {
+        if !detail.is_empty() {
+            say(format!("  {label}: {}", printable(detail)));
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Reading what a stock runner printed.
+
+use crate::engine::wrapper;
+use crate::model::Outcome;
+use crate::support::exact::read_exactly;
+use crate::support::text::excerpt;
+
+impl Outcome {
+    /// The outcome of a runner that exited with status 0. Lua's `print` may have written before the result.
+    pub fn from_stdout(stdout: &str) -> Self {
+        /// Keeps the search linear in the length of the output.
+        const TRIES: usize = 20;
+        let starts = || stdout.rmatch_indices('{').map(|(start, _)| start);
+        let at_line_start = starts().filter(|&start| start == 0 || stdout[..start].ends_with('\n'));
+        let like_a_result = starts().filter(|&start| {
+            let keys = stdout[start + 1..].trim_start();
+            keys.starts_with("\"common\"") || keys.starts_with("\"items\"")
+        });
+        // A document counts only if it is the last: one that a script printed must not stand in for a broken result.
+        let end = stdout.rfind('}').map_or(0, |end| end + 1);
+        let mut first_cause = None;
+        for start in at_line_start.take(TRIES).chain(stdout.find('{')).chain(like_a_result.take(TRIES)) {
+            match stdout.get(start..end).filter(|_| !stdout[end..].contains('{')).map(read_exactly) {
+                Some(Ok(result)) => return Outcome::Output(result),
+                Some(Err(cause)) => _ = first_cause.get_or_insert(cause),
+                None => {}
+            }
+        }
+        Outcome::malformed(first_cause.as_deref().unwrap_or("there is no whole JSON object on stdout"), stdout)
+    }
+
+    /// The outcome of a runner that exited with status 1.
+    pub fn from_stderr(stderr: &str) -> Self {
+        Self::from_logged_stderr(stderr, "")
+    }
+
+    /// As [`from_stderr`](Self::from_stderr), where the config makes log lines start with `log_prefix`.
+    pub(super) fn from_logged_stderr(stderr: &str, log_prefix: &str) -> Self {
+        wrapper::find_error(stderr, log_prefix).map_or_else(|| Outcome::Crash(excerpt(stderr)), Outcome::Error)
+    }
+}

@@ -1,0 +1,30 @@
+//! The ways to reach an engine, and finding out what it is.
+
+mod adapter;
+mod cli;
+mod descendants;
+mod detect;
+mod driver;
+pub(crate) mod play;
+mod process;
+#[allow(missing_docs, reason = "docs/adapters.md describes the messages")]
+pub mod protocol;
+mod reference;
+mod sanitizer;
+mod services;
+mod wrapper;
+
+pub use adapter::AdapterDriver;
+pub use cli::CliDriver;
+#[doc(hidden)]
+pub use descendants::Descendants;
+pub use detect::detect;
+#[doc(hidden)]
+pub use driver::Death;
+pub use driver::{Driver, Target};
+pub use play::play;
+pub(crate) use play::{play_alone, play_as};
+pub use process::OUTPUT_BYTES;
+pub use protocol::Job;
+pub use reference::ReferenceDriver;
+pub(crate) use reference::{TimeLimit, run_of};

@@ -1,0 +1,66 @@
+//! From a scenario to a job for a driver, with the services that it needs running meanwhile.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use pine_reference::frame::StorageMode;
+
+use super::driver::Driver;
+use super::protocol::Job;
+use super::services::StandIn;
+use crate::model::{Errand, Observation, Scenario};
+use crate::support::layout::Node;
+
+/// Runs a scenario in one storage mode.
+pub fn play(scenario: &Scenario, storage: StorageMode, driver: &dyn Driver) -> Result<Observation> {
+    play_as(0, scenario, storage, |job| driver.run(&job))
+}
+
+/// As [`play`], in a process that has run nothing else.
+pub(crate) fn play_alone(scenario: &Scenario, storage: StorageMode, driver: &dyn Driver) -> Result<Observation> {
+    play_as(0, scenario, storage, |job| driver.run_alone(&job))
+}
+
+/// As [`play`], where the job has a number, and `run` decides how it reaches an engine.
+pub(crate) fn play_as(
+    number: u64,
+    scenario: &Scenario,
+    storage: StorageMode,
+    run: impl FnOnce(Job) -> Result<Observation>,
+) -> Result<Observation> {
+    let errand = Arc::new(Errand { number, scenario: scenario.clone(), storage });
+    let (mut job, stand_in) = prepare(scenario, storage)?;
+    (job.number, job.errand) = (number, Some(errand));
+    let observation = run(job)?;
+    Ok(match stand_in {
+        Some(stand_in) => stand_in.finish(observation),
+        None => observation,
+    })
+}
+
+/// The job, and the server that must live for as long as it runs.
+pub(crate) fn prepare(scenario: &Scenario, storage: StorageMode) -> Result<(Job, Option<StandIn>)> {
+    let mut job = job(scenario, storage);
+    let Some(downstream) = &scenario.downstream else { return Ok((job, None)) };
+    let stand_in = StandIn::start(downstream)?;
+    job.config = with_port(&job.config, stand_in.port)?;
+    job.stand_in_port = Some(stand_in.port);
+    Ok((job, Some(stand_in)))
+}
+
+/// The job before it has a server.
+pub(crate) fn job(scenario: &Scenario, storage: StorageMode) -> Job {
+    let mut job = Job::new(scenario.config_in(storage), scenario.steps());
+    job.resources = scenario.resources.as_deref().map(str::to_owned);
+    job.compile = scenario.session.compile;
+    job
+}
+
+fn with_port(config: &str, port: u16) -> Result<String> {
+    let (mut config, port) = (Node::of_valid(config)?, port.to_string());
+    if let Some(Node::Object(operators)) = config.entry("pipeline_config").and_then(|part| part.entry("operators")) {
+        let ports = operators.iter_mut().filter_map(|(_, operator)| operator.entry("port"));
+        ports.filter(|node| matches!(node, Node::Scalar("0"))).for_each(|node| *node = Node::Scalar(&port));
+    }
+    Ok(config.inline())
+}

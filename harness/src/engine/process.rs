@@ -1,0 +1,176 @@
+//! An engine's process: bounded in time and output, and ended with everything that it started.
+
+use std::io::{ErrorKind, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
+
+use super::sanitizer;
+use crate::model::Outcome;
+use crate::support::interrupt::{self, Interrupted};
+use crate::support::text::excerpt;
+
+/// The most that an engine may write for one job, on stdout and stderr together.
+pub const OUTPUT_BYTES: usize = 64 << 20;
+/// How often a silent process is looked at, for its exit and for Ctrl-C.
+const TICK: Duration = Duration::from_millis(20);
+
+/// Splits a command into words as a shell would.
+pub(super) fn split(command: &str) -> Result<Vec<String>> {
+    match shlex::split(command) {
+        None => bail!("the command {command:?} has an unclosed quote"),
+        Some(words) if words.is_empty() => bail!("the engine's command is empty"),
+        Some(words) => Ok(words),
+    }
+}
+
+/// A proxy cannot reach the harness's stand-in server. The engine keeps its proxy for other hosts.
+fn bypass_proxies_on_loopback(command: &mut Command) {
+    const NAMES: [&str; 2] = ["no_proxy", "NO_PROXY"];
+    let hosts = match NAMES.iter().find_map(|name| std::env::var(name).ok().filter(|hosts| !hosts.is_empty())) {
+        Some(all) if all == "*" => all,
+        Some(others) => format!("{others},127.0.0.1"),
+        None => "127.0.0.1".to_owned(),
+    };
+    command.envs(NAMES.map(|name| (name, &hosts)));
+}
+
+pub(super) enum End {
+    /// What was waited for has been read.
+    Heard,
+    Exited(ExitStatus),
+    /// A time-out or a flood.
+    Cut(Outcome),
+}
+
+/// Dropping it kills its process group.
+pub(super) struct Process {
+    child: Child,
+    status: Option<ExitStatus>,
+    stdin: Option<std::fs::File>,
+    /// stdout and stderr, each until its end.
+    pipes: [Option<std::fs::File>; 2],
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Process {
+    pub fn spawn(words: &[String], arguments: &[&std::ffi::OsStr], stdin: Stdio) -> Result<Self> {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        bypass_proxies_on_loopback(&mut command);
+        let mut child = command.process_group(0).spawn().with_context(|| format!("cannot start {:?}", words[0]))?;
+        let stdin = child.stdin.take().map(OwnedFd::from);
+        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let (stdin, pipes) = (stdin.map(Into::into), pipes.map(|pipe| pipe.map(Into::into)));
+        let process = Self { child, status: None, stdin, pipes, stdout: Vec::new(), stderr: Vec::new() };
+        for pipe in process.pipes.iter().chain([&process.stdin]).flatten() {
+            rustix::io::ioctl_fionbio(pipe, true)?;
+        }
+        Ok(process)
+    }
+
+    pub fn close_stdin(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Writes `input` and gathers output, until `heard` is content with stdout, the process exits, or a limit is met.
+    pub fn wait(&mut self, mut input: &[u8], timeout: Duration, mut heard: impl FnMut(&[u8]) -> bool) -> Result<End> {
+        let start = Instant::now();
+        let mut nap = Duration::from_micros(20);
+        loop {
+            if let Some(stdin) = self.stdin.as_mut().filter(|_| !input.is_empty()) {
+                match stdin.write(input) {
+                    Ok(written) => input = &input[written..],
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    // It has stopped reading. Its exit or its silence will tell why.
+                    Err(_) => input = &[],
+                }
+            }
+            let open = self.pipes.iter().any(Option::is_some);
+            // Once both pipes are shut the exit is a moment away, and nothing else will wake us.
+            nap = if open { nap } else { TICK.min(nap * 2) };
+            let woken = self.read_ready(!input.is_empty(), (if open { TICK } else { nap }).min(timeout))?;
+            if self.stdout.len() + self.stderr.len() > OUTPUT_BYTES {
+                return Ok(End::Cut(Outcome::Flooded));
+            }
+            if heard(&self.stdout) {
+                return Ok(End::Heard);
+            }
+            match self.status {
+                Some(status) if !woken => return Ok(End::Exited(status)),
+                // A child that it left behind may keep the pipes open, so their end is not waited for.
+                None if self.has_exited()? => self.kill(),
+                _ if interrupt::requested() => return Err(Interrupted.into()),
+                _ if start.elapsed() > timeout => return Ok(End::Cut(Outcome::TimedOut)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Waits until a pipe is ready and reads from it. False if none was.
+    fn read_ready(&mut self, writing: bool, patience: Duration) -> Result<bool> {
+        let patience = Timespec::try_from(if self.status.is_some() { Duration::ZERO } else { patience })?;
+        let readers = self.pipes.iter().flatten().map(|pipe| (pipe, PollFlags::IN));
+        let writer = self.stdin.iter().filter(|_| writing).map(|pipe| (pipe, PollFlags::OUT));
+        let mut waits: Vec<_> =
+            readers.chain(writer).map(|(pipe, on)| PollFd::from_borrowed_fd(pipe.as_fd(), on)).collect();
+        if rustix::io::retry_on_intr(|| poll(&mut waits, Some(&patience)))? == 0 {
+            return Ok(false);
+        }
+        for (pipe, gathered) in self.pipes.iter_mut().zip([&mut self.stdout, &mut self.stderr]) {
+            const AT_ONCE: u64 = 1 << 20;
+            match pipe.as_mut().map(|pipe| pipe.take(AT_ONCE).read_to_end(gathered)) {
+                Some(Ok(read)) if (read as u64) < AT_ONCE => *pipe = None,
+                Some(Err(error)) if error.kind() != ErrorKind::WouldBlock => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(true)
+    }
+
+    /// It is not reaped here, so that its number still names its group.
+    fn has_exited(&self) -> Result<bool> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        Ok(rustix::process::waitid(WaitId::Pid(Pid::from_child(&self.child)), options)?.is_some())
+    }
+
+    fn kill(&mut self) {
+        if self.status.is_some() {
+            return;
+        }
+        let group = Pid::from_child(&self.child);
+        // These fail only if there is nothing left to kill.
+        let _ = rustix::process::kill_process_group(group, Signal::KILL);
+        let _ = self.child.kill();
+        self.status = Some(self.child.wait().unwrap_or(ExitStatus::from_raw(9)));
+        while rustix::process::waitpgid(group, WaitOptions::empty()).is_ok() {}
+    }
+
+    /// The outcome of an exit that was no answer.
+    pub fn crash(&self, status: ExitStatus) -> Outcome {
+        let last_words = if self.stderr.is_empty() { &self.stdout } else { &self.stderr };
+        let crash = || Outcome::Crash(format!("{status}\n{}", excerpt(&String::from_utf8_lossy(last_words))));
+        self.sanitizer_report().unwrap_or_else(crash)
+    }
+
+    pub fn sanitizer_report(&self) -> Option<Outcome> {
+        sanitizer::find_report(&self.stderr)
+    }
+
+    /// As much of stderr as is worth keeping with a failure.
+    pub fn stderr_excerpt(&self) -> String {
+        excerpt(&String::from_utf8_lossy(&self.stderr))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,153 @@
+//! The messages of the adapter protocol. Every driver takes the same [`Job`].
+
+use std::sync::Arc;
+
+use pine_reference::{Phase, Row, Value};
+use serde::{Deserialize, Serialize};
+
+use super::wrapper;
+pub use crate::model::Step;
+use crate::model::{EngineError, Errand, Observation, Outcome, Run};
+use crate::support::exact::read_exactly;
+use crate::support::text::excerpt;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Greeting {
+    pub pine_adapter: u32,
+    pub engine: String,
+    pub version: String,
+    pub features: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Job {
+    /// Repeated in the reply. A job numbered 0 is never suspected of a later crash.
+    #[serde(rename = "job")]
+    pub number: u64,
+    pub config: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resources: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compile: bool,
+    pub steps: Vec<Step>,
+    /// The one port on 127.0.0.1 that the reference may contact for this job.
+    #[serde(skip)]
+    pub(crate) stand_in_port: Option<u16>,
+    #[serde(skip)]
+    pub(crate) errand: Option<Arc<Errand>>,
+}
+
+impl Job {
+    pub fn new(config: String, steps: Vec<Step>) -> Self {
+        Self { number: 0, config, resources: None, compile: false, steps, stand_in_port: None, errand: None }
+    }
+
+    /// Loads the config, runs one request and closes.
+    pub fn single(config: String, request: String) -> Self {
+        Self::new(config, vec![Step::Execute { requests: vec![request], cancel_after_ms: None }, Step::Close])
+    }
+
+    pub fn requests(&self) -> impl Iterator<Item = &String> {
+        self.steps.iter().flat_map(|step| match step {
+            Step::Execute { requests, .. } => &requests[..],
+            Step::Close => &[],
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Reply {
+    pub reply: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<ReplyError>,
+    #[serde(default)]
+    pub results: Vec<RequestResult>,
+    #[serde(default)]
+    pub events: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RequestResult {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ReplyError>,
+    pub warnings: Vec<String>,
+    pub snapshots: Row,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct ReplyError {
+    pub phase: ReplyPhase,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ReplyPhase {
+    Compile,
+    Load,
+    Request,
+    Execute,
+    Encode,
+    Crash,
+}
+
+impl Observation {
+    /// A job whose every request ended this way.
+    pub fn all(job: &Job, outcome: Outcome) -> Self {
+        Self { runs: vec![outcome.into(); job.requests().count()], ..Self::default() }
+    }
+
+    /// What an adapter's reply to a job says.
+    pub fn from_reply(job: &Job, reply: Reply) -> Self {
+        let events = reply.events;
+        if let Some(error) = reply.error {
+            return Self { events, ..Self::all(job, error.into()) };
+        }
+        let (results, requests) = (reply.results.len(), job.requests().count());
+        if results != requests {
+            let cause = format!("the reply has {results} results for {requests} requests");
+            return Self::all(job, Outcome::Malformed(cause));
+        }
+        Self { runs: reply.results.into_iter().map(Run::from).collect(), events, ..Self::default() }
+    }
+}
+
+impl From<RequestResult> for Run {
+    fn from(result: RequestResult) -> Self {
+        let outcome = match (result.error, result.output) {
+            (Some(error), _) => error.into(),
+            (None, Some(text)) => match read_exactly(&text) {
+                Ok(output) => Outcome::Output(output),
+                Err(cause) => Outcome::malformed(&cause, &text),
+            },
+            (None, None) => Outcome::Malformed("a result has neither output nor error".into()),
+        };
+        Run { outcome, warnings: result.warnings, snapshots: result.snapshots }
+    }
+}
+
+impl From<ReplyError> for Outcome {
+    fn from(ReplyError { phase, text }: ReplyError) -> Self {
+        let (phase, stage) = match phase {
+            ReplyPhase::Crash => return Outcome::Crash(excerpt(&text)),
+            ReplyPhase::Compile => (Phase::Compile, ""),
+            ReplyPhase::Load => (Phase::Load, "error creating engine: "),
+            ReplyPhase::Request if !text.starts_with("pine: validation") => (Phase::Request, "error parsing request: "),
+            ReplyPhase::Request => (Phase::Request, "execution error: "),
+            ReplyPhase::Execute => (Phase::Execute, "execution error: "),
+            ReplyPhase::Encode => (Phase::Execute, "error encoding result: "),
+        };
+        let (message, line) = (wrapper::unwrap(&text), format!("{stage}{text}"));
+        Outcome::Error(EngineError { phases: vec![phase], message, line })
+    }
+}

@@ -1,0 +1,83 @@
+//! A stand-in for the server that `transform_by_remote_pineapple` calls.
+
+use std::io::{Read, Write};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use anyhow::{Result, anyhow};
+use pine_reference::Value;
+use tiny_http::{Server, StatusCode};
+
+use crate::engine::process::OUTPUT_BYTES;
+use crate::model::{Downstream, Observation, Outcome};
+use crate::support::exact::read_exactly;
+
+/// Requests beyond this many are answered but not kept.
+const KEPT_REQUESTS: usize = 10_000;
+
+/// It stops when it is dropped.
+pub(crate) struct StandIn {
+    pub port: u16,
+    server: Arc<Server>,
+    received: Option<JoinHandle<Vec<Value>>>,
+}
+
+impl StandIn {
+    pub fn start(answer: &Downstream) -> Result<Self> {
+        let server = Server::http("127.0.0.1:0").map_err(|error| anyhow!("cannot start a stand-in server: {error}"))?;
+        let port = server.server_addr().to_ip().map_or(0, |address| address.port());
+        let server = Arc::new(server);
+        let body = answer.text.clone().or(answer.body.as_ref().map(|body| body.get().to_owned())).unwrap_or_default();
+        let (response, listener) = (response(answer.status.unwrap_or(200), &body), server.clone());
+
+        let received = std::thread::spawn(move || {
+            let mut received = Vec::new();
+            for mut request in listener.incoming_requests() {
+                let mut text = String::new();
+                // Java offers an upgrade to HTTP/2, and then the reader is the bare socket, which never ends.
+                let length = request.body_length().unwrap_or(OUTPUT_BYTES).min(OUTPUT_BYTES);
+                // A client that hangs up shows in its own outcome.
+                let _ = request.as_reader().take(length as u64).read_to_string(&mut text);
+                if received.len() < KEPT_REQUESTS {
+                    let body = read_exactly(&text).unwrap_or_else(|_| text.into());
+                    let (method, path) = (request.method().as_str().into(), request.url().into());
+                    received.push(Value::map([("method", method), ("path", path), ("body", body)]));
+                }
+                let mut client = request.into_writer();
+                let _ = client.write_all(response.as_bytes()).and_then(|()| client.flush());
+            }
+            received
+        });
+        Ok(Self { port, server, received: Some(received) })
+    }
+
+    /// Adds what was received, and takes this run's port out of error messages, so that they are the same every run.
+    pub fn finish(mut self, mut observation: Observation) -> Observation {
+        self.server.unblock();
+        observation.sent = self.received.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        let without_port = |text: &mut String| *text = text.replace(&format!("127.0.0.1:{}", self.port), "127.0.0.1:0");
+        for run in &mut observation.runs {
+            run.warnings.iter_mut().for_each(without_port);
+            if let Outcome::Error(error) = &mut run.outcome {
+                [&mut error.message, &mut error.line].into_iter().for_each(without_port);
+            }
+        }
+        observation
+    }
+}
+
+/// It asks the client to hang up, which the server's own responses cannot do. A long-lived engine would otherwise keep
+/// a connection open for each job, until the harness has no file descriptors left.
+fn response(status: u16, body: &str) -> String {
+    let (reason, length) = (StatusCode(status).default_reason_phrase(), body.len());
+    format!(
+        "HTTP/1.1 {status} {reason}\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\
+         Connection: close\r\n\r\n{body}"
+    )
+}
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}

@@ -1,0 +1,71 @@
+//! Takes one trait out of a sample and changes as little else as it can, to learn whether a failure needs that trait.
+
+use serde_json::{Value, json};
+
+use super::edit::OPERATORS;
+use super::generate::Sample;
+use super::traits::{self, ODD_NAME, OPTIONS};
+use crate::model::Trigger;
+
+/// The sample without the first of a trigger's needs that can be taken out. An option is taken from `operator` alone,
+/// if that is given.
+pub(super) fn trigger(sample: &Sample, trigger: &Trigger, operator: Option<&str>) -> Option<Sample> {
+    trigger.needs.iter().find_map(|name| one(sample, name, operator))
+}
+
+/// `None` if the sample does not have the trait, or it cannot be taken out.
+pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option<Sample> {
+    let mut changed = sample.clone();
+    if name == ODD_NAME {
+        let mut names = Vec::from_iter(traits::odd_names(sample));
+        // One name may be the start of another.
+        names.sort_by_key(|name| std::cmp::Reverse(name.len()));
+        names.iter().zip(0..).for_each(|(odd, number)| rename(&mut changed.json, odd, &format!("f{number}")));
+    } else if OPTIONS.contains(&name) {
+        let operators = changed.json.pointer_mut(OPERATORS)?.as_object_mut()?.iter_mut();
+        operators.filter(|(own, _)| operator.is_none_or(|only| only == *own)).for_each(|(_, one)| option(one, name));
+    } else {
+        let mut replaced = Vec::new();
+        for place in sample.value_places() {
+            changed.json.pointer_mut(&place).into_iter().for_each(|value| values(value, name, &mut replaced));
+        }
+    }
+    (changed != *sample).then_some(changed)
+}
+
+fn option(operator: &mut Value, key: &str) {
+    let removed = operator.as_object_mut().and_then(|keys| keys.shift_remove(key));
+    // A guard that stayed declared would become an input.
+    let guards = removed.filter(|_| key == "skip").and_then(|guards| guards.as_array().cloned()).unwrap_or_default();
+    let lists = operator.get_mut("$metadata").and_then(Value::as_object_mut).into_iter().flatten();
+    lists.filter_map(|(_, list)| list.as_array_mut()).for_each(|list| list.retain(|field| !guards.contains(field)));
+}
+
+/// Equal values get equal stand-ins, and different values different ones.
+fn values(value: &mut Value, kind: &str, replaced: &mut Vec<Value>) {
+    if traits::of_value(value) == Some(kind) {
+        let number = replaced.iter().position(|earlier| earlier == value).unwrap_or_else(|| {
+            replaced.push(value.clone());
+            replaced.len() - 1
+        });
+        *value = if value.is_number() || value.is_null() { json!(11 + number) } else { json!(format!("v{number}")) };
+    }
+    match value {
+        Value::Array(list) => list.iter_mut().for_each(|element| values(element, kind, replaced)),
+        Value::Object(map) => map.values_mut().for_each(|entry| values(entry, kind, replaced)),
+        _ => {}
+    }
+}
+
+/// In keys and in strings alike, since a script names its fields too.
+fn rename(json: &mut Value, from: &str, to: &str) {
+    match json {
+        Value::String(text) => *text = text.replace(from, to),
+        Value::Array(list) => list.iter_mut().for_each(|element| rename(element, from, to)),
+        Value::Object(map) => {
+            map.values_mut().for_each(|entry| rename(entry, from, to));
+            *map = std::mem::take(map).into_iter().map(|(key, entry)| (key.replace(from, to), entry)).collect();
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,214 @@
+//! The one comparator: a case's expectation against what an engine did.
+
+mod extras;
+mod values;
+
+pub use extras::probe_record;
+use pine_reference::Value;
+pub use values::{Difference, differences};
+
+use crate::model::{
+    Alternative, Case, EngineError, Expect, ExpectedError, ExpectedPhase, Failure, Observation, Outcome, Run, Symptom,
+};
+use crate::support::layout;
+use crate::support::text::digest;
+
+/// How an engine failed a case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The kind of failure.
+    pub symptom: Symptom,
+    /// At least one.
+    pub differences: Vec<Difference>,
+    /// The closest of the expected outcomes.
+    pub expected: Value,
+    /// The actual one, in the same shape.
+    pub actual: Value,
+}
+
+/// `None` if the engine passed.
+pub fn judge(case: &Case, observation: &Observation) -> Option<Mismatch> {
+    judge_requests(&case.expect, observation, case.session.clone().unwrap_or_default().judged_requests())
+}
+
+/// As [`judge`], for the requests of a job that have these positions.
+pub fn judge_requests(
+    expect: &Expect,
+    observation: &Observation,
+    requests: impl IntoIterator<Item = usize>,
+) -> Option<Mismatch> {
+    // A crash is a failure even in a request whose result is not judged.
+    let disorderly = observation.runs.iter().position(|run| !run.outcome.is_orderly());
+    let mut runs = disorderly.into_iter().chain(requests).map(|request| &observation.runs[request]);
+    runs.find_map(|run| judge_run(expect, run)).or_else(|| extras::of_session(expect, observation))
+}
+
+/// `None` if one request has an expected outcome, and the expected warnings and snapshots.
+pub(crate) fn judge_run(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    judge_outcome(&expect.outcomes, &run.outcome).or_else(|| extras::of_request(expect, run))
+}
+
+/// `None` if all that is expected beside the outcome holds.
+pub(crate) fn judge_extras(expect: &Expect, run: &Run, observation: &Observation) -> Option<Mismatch> {
+    extras::of_request(expect, run).or_else(|| extras::of_session(expect, observation))
+}
+
+/// The mismatch of an outcome that is not orderly, where nothing is known of what would be right.
+pub(crate) fn disorder(outcome: &Outcome) -> Option<Mismatch> {
+    let symptom = outcome.symptom()?;
+    let differences = vec![Difference::new("", "a result or an error", symptom.in_words())];
+    Some(Mismatch { symptom, differences, expected: Value::Nil, actual: shown(outcome, false) })
+}
+
+/// `None` if the outcome is one of those allowed.
+pub fn judge_outcome(allowed: &[Alternative], outcome: &Outcome) -> Option<Mismatch> {
+    let compared = allowed.iter().map(|expected| (outcome_differences(expected, outcome), expected));
+    let ((symptom, differences), expected) =
+        compared.min_by_key(|((symptom, found), _)| (rank(*symptom), found.len()))?;
+    if differences.is_empty() {
+        return None;
+    }
+    let with_line = matches!(expected, Alternative::Error(error) if error.stderr.is_some());
+    let expected = match expected {
+        Alternative::Output(output) => Value::map([("output", output.clone())]),
+        error => serde_json::to_value(error).and_then(serde_json::from_value).unwrap_or_default(),
+    };
+    Some(Mismatch { symptom, differences, expected, actual: shown(outcome, with_line) })
+}
+
+/// An alternative of the same kind as the outcome says more than one of the other kind.
+fn rank(symptom: Symptom) -> u8 {
+    match symptom {
+        Symptom::ErrorForResult | Symptom::ResultForError => 2,
+        Symptom::WrongResult | Symptom::WrongError => 1,
+        _ => 0,
+    }
+}
+
+/// The differences, and what kind of failure they are if there are any.
+fn outcome_differences(expected: &Alternative, outcome: &Outcome) -> (Symptom, Vec<Difference>) {
+    let (symptom, got) = match (expected, outcome) {
+        (Alternative::Output(expected), Outcome::Output(actual)) => {
+            return (Symptom::WrongResult, differences("", expected, actual));
+        }
+        (Alternative::Error(expected), Outcome::Error(actual)) => {
+            return (Symptom::WrongError, Vec::from_iter(error_difference(expected, actual)));
+        }
+        (_, Outcome::Output(_)) => (Symptom::ResultForError, "a result".to_owned()),
+        (_, Outcome::Error(error)) => (Symptom::ErrorForResult, format!("the error {}", backticked(&error.message))),
+        (_, disorderly) => {
+            let symptom = disorderly.symptom().expect("it is neither a result nor an error");
+            (symptom, symptom.in_words().to_owned())
+        }
+    };
+    let expected = if matches!(expected, Alternative::Output(_)) { "a result" } else { "an error" };
+    (symptom, vec![Difference::new("", expected, got)])
+}
+
+fn error_difference(expected: &ExpectedError, actual: &EngineError) -> Option<Difference> {
+    let differs = |path, expected: &Option<String>, actual: &str| {
+        let expected = expected.as_deref().filter(|expected| *expected != actual)?;
+        Some(Difference::new(path, backticked(expected), backticked(actual)))
+    };
+    let names = |operator: &str| {
+        let escaped = Value::from(operator).to_string();
+        [format!("\"{operator}\""), escaped]
+            .iter()
+            .any(|name| actual.message.starts_with(&format!("operator {name}: ")))
+    };
+    let in_phase = actual.phases.iter().any(|&phase| expected.phase == phase.into());
+
+    differs("error.message", &expected.message, &actual.message)
+        .or_else(|| differs("error.stderr", &expected.stderr, &actual.line))
+        .or_else(|| {
+            let got = format!("{} in another phase", backticked(&actual.message));
+            (!in_phase && expected.phase != ExpectedPhase::Any)
+                .then(|| Difference::new("error.phase", expected.phase.name(), got))
+        })
+        .or_else(|| {
+            let operator = expected.operator.as_deref().filter(|operator| !names(operator))?;
+            Some(Difference::new("error.operator", backticked(operator), backticked(&actual.message)))
+        })
+}
+
+/// Messages are full of double quotes, which would be unreadable as JSON strings.
+fn backticked(text: &str) -> String {
+    format!("`{}`", text.replace('\n', "\\n"))
+}
+
+/// An outcome in the shape of an expectation.
+fn shown(outcome: &Outcome, with_line: bool) -> Value {
+    let lines = |text: &str| text.lines().collect();
+    let actual = match outcome {
+        Outcome::Output(output) => ("output", output.clone()),
+        Outcome::Error(error) => {
+            let phases: Vec<_> = error.phases.iter().map(|&phase| ExpectedPhase::from(phase).name()).collect();
+            let text = if with_line { ("stderr", error.line.as_str()) } else { ("message", error.message.as_str()) };
+            ("error", Value::map([("phase", phases.join(" or ").into()), (text.0, text.1.into())]))
+        }
+        Outcome::Crash(last_words) => ("crash", lines(last_words)),
+        Outcome::Malformed(cause) => ("malformed", lines(cause)),
+        Outcome::SanitizerReport(report) => ("report", lines(report)),
+        Outcome::TimedOut => ("timed_out", true.into()),
+        Outcome::Flooded => ("flooded", true.into()),
+    };
+    Value::map([actual])
+}
+
+impl Mismatch {
+    /// The first difference. If that is not all, a digest of the rest follows, so that any change changes the line.
+    pub fn summary(&self) -> String {
+        let all: Vec<String> = self.differences.iter().map(|found| without_addresses(&format!("{found:#}"))).collect();
+        let first = without_addresses(&self.differences[0].to_string());
+        match all.len() - 1 {
+            0 if first == all[0] => first,
+            0 => format!("{first} (#{:06x})", digest(&all[0]) >> 40),
+            more => format!("{first} (and {more} more, #{:06x})", digest(&all.join("\n")) >> 40),
+        }
+    }
+
+    /// In words, as reports keep it.
+    pub fn to_failure(&self) -> Failure {
+        /// Enough to see what went wrong, and small enough to keep for every case.
+        const DIFF_BYTES: usize = 8000;
+        let [expected, actual] = [&self.expected, &self.actual].map(|side| layout::to_file(side).unwrap_or_default());
+        let mut config = similar::TextDiff::configure();
+        let diff = config.timeout(std::time::Duration::from_secs(1)).diff_lines(&expected, &actual);
+        let mut diff = diff.unified_diff().header("expected", "actual").to_string();
+        if diff.len() > DIFF_BYTES {
+            diff = format!("{}\n[...]\n", &diff[..diff.floor_char_boundary(DIFF_BYTES)]);
+        }
+        Failure { summary: self.summary(), diff, twin: self.twin() }
+    }
+
+    /// For a crash, the summary that a time-out would have had, and the reverse.
+    fn twin(&self) -> Option<String> {
+        let other = match self.symptom {
+            Symptom::Crash => Symptom::Hang,
+            Symptom::Hang => Symptom::Crash,
+            _ => return None,
+        };
+        Some(Difference::new("", &self.differences[0].expected, other.in_words()).to_string())
+    }
+
+    /// Less for one that is nearer to being right: the right outcome, then one of the right kind, then fewer differences.
+    pub(crate) fn distance(&self) -> (u8, usize) {
+        (rank(self.symptom), self.differences.len())
+    }
+
+    /// The engine's own error, if it gave one.
+    pub(crate) fn engine_message(&self) -> Option<&str> {
+        self.actual.get("error").get("message").as_str()
+    }
+}
+
+/// An engine that prints a Lua table's address prints another one on each run.
+fn without_addresses(text: &str) -> String {
+    let mut parts = text.split("0x");
+    let first = parts.next().unwrap_or("").to_owned();
+    parts.fold(first, |done, part| {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        if part.len() - rest.len() >= 8 { done + "0x..." + rest } else { done + "0x" + part }
+    })
+}

@@ -1,0 +1,93 @@
+//! Exact comparison of JSON values.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use pine_reference::Value;
+
+/// Comparison stops after this many, so that a huge wrong result costs little.
+const MOST_DIFFERENCES: usize = 100;
+
+/// One place where an engine departs from what is expected.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Such as `items[2].price`. Empty if the outcome is of another kind altogether.
+    pub path: String,
+    /// What should be there, in words.
+    pub expected: String,
+    /// What is there.
+    pub got: String,
+    /// Whether the engine has something where nothing is expected.
+    pub is_surplus: bool,
+}
+
+impl Difference {
+    pub(super) fn new(path: &str, expected: impl Into<String>, got: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), expected: expected.into(), got: got.into(), is_surplus: false }
+    }
+}
+
+/// Long sides are cut short, unless the alternate flag is given.
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let most = if f.alternate() { usize::MAX } else { 240 };
+        let [path, expected, got] = [&self.path, &self.expected, &self.got].map(|text| match text.len() > most {
+            true => format!("{}...", &text[..text.floor_char_boundary(most)]),
+            false => text.clone(),
+        });
+        write!(f, "{path}{}expected {expected}, got {got}", if path.is_empty() { "" } else { ": " })
+    }
+}
+
+/// Where `actual` departs from `expected`, with paths that start at `root`.
+pub fn differences(root: &str, expected: &Value, actual: &Value) -> Vec<Difference> {
+    let mut found = Vec::new();
+    walk(&|| root.to_owned(), Some(expected), Some(actual), &mut found);
+    found
+}
+
+fn walk(path: &dyn Fn() -> String, expected: Option<&Value>, actual: Option<&Value>, found: &mut Vec<Difference>) {
+    match (expected, actual) {
+        _ if found.len() == MOST_DIFFERENCES => {}
+        (Some(Value::Map(expected)), Some(Value::Map(actual))) => {
+            for key in expected.keys().chain(actual.keys()).collect::<BTreeSet<_>>() {
+                walk(&|| path_to_key(&path(), key), expected.get(key), actual.get(key), found);
+            }
+        }
+        (Some(Value::List(expected)), Some(Value::List(actual))) => {
+            if expected.len() != actual.len() {
+                found.push(Difference::new(&path(), format!("length {}", expected.len()), actual.len().to_string()));
+            }
+            for index in 0..expected.len().max(actual.len()) {
+                walk(&|| format!("{}[{index}]", path()), expected.get(index), actual.get(index), found);
+            }
+        }
+        (Some(expected), Some(actual)) if same_scalar(expected, actual) => {}
+        _ => {
+            let show = |side: Option<&Value>| side.map_or("missing".to_owned(), Value::to_string);
+            let is_surplus = expected.is_none();
+            found.push(Difference { is_surplus, ..Difference::new(&path(), show(expected), show(actual)) });
+        }
+    }
+}
+
+/// The expectation's spelling decides how numbers compare.
+fn same_scalar(expected: &Value, actual: &Value) -> bool {
+    let same_double = || expected.as_f64().map(f64::to_bits) == actual.as_f64().map(f64::to_bits);
+    match expected {
+        Value::Int(_) => same_double() && expected.compare_numbers(actual).is_some_and(|order| order.is_eq()),
+        Value::Float(_) => same_double(),
+        _ => expected == actual,
+    }
+}
+
+pub(super) fn path_to_key(parent: &str, key: &str) -> String {
+    if key.is_empty() || !key.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        format!("{parent}[{}]", Value::from(key))
+    } else if parent.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{parent}.{key}")
+    }
+}

@@ -1,0 +1,16 @@
+//! Telling right from wrong: the comparator, the oracle, baselines, and running a suite.
+
+pub(crate) mod baseline;
+pub(crate) mod compare;
+pub(crate) mod oracle;
+mod rerun;
+mod run;
+pub(crate) mod shipped;
+mod update;
+
+pub use baseline::{Baseline, Entry};
+pub use compare::{Difference, Mismatch, judge};
+pub use oracle::{Allowed, CannotTell, Oracle, Verdict};
+pub(crate) use rerun::RERUNS;
+pub use run::{Progress, Runner};
+pub use update::{Change, Update};

@@ -1,0 +1,281 @@
+//! The one place that asks the reference what a scenario may give.
+//!
+//! Independent operators may run in any order, so several answers can be right. No engine is blamed for its schedule,
+//! nor for something that the reference does not know.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use pine_reference::frame::StorageMode;
+use pine_reference::operators::ProbeLog;
+use pine_reference::{Error, Execution, Profile, Request, Row, SearchEnd, Shortfall, Value, limits};
+
+use super::compare::{self, Mismatch};
+use crate::engine::{ReferenceDriver, TimeLimit, play, run_of};
+use crate::model::{Alternative, Expect, ExpectedError, ExpectedPhase, Observation, Outcome, Run, Scenario, distinct};
+use crate::support::interrupt;
+
+/// Says what the specification allows, by running the reference on every schedule that can matter.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Oracle {
+    /// The profile that it answers for.
+    pub profile: Profile,
+    /// How long one question may take.
+    pub timeout: Duration,
+    /// Whether warnings and snapshots are judged too. Only an adapter shows them.
+    pub with_extras: bool,
+    /// Whether an operator type that the reference lacks is a mistake, which every engine must refuse. Otherwise it may
+    /// be a team's own.
+    pub knows_every_type: bool,
+    /// Hears how many different outcomes a search has found so far.
+    pub progress: Option<Arc<dyn Fn(usize) + Send + Sync>>,
+}
+
+/// Why the oracle has no answer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum CannotTell {
+    /// The reference met an unknown operator, a limit of its own or unspecified ground, or it ran out of time.
+    Reference(Shortfall),
+    /// The outcome depends on when a request is cancelled or the engine closed.
+    Timing,
+    /// The search for outcomes met its bound.
+    TooManySchedules,
+}
+
+/// What the oracle makes of an engine's answer.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// Some legal schedule gives it.
+    Allowed,
+    /// None does. This compares it with the closest.
+    Wrong(Mismatch),
+    /// It may be right or wrong.
+    CannotTell(CannotTell),
+}
+
+/// All that the legal schedules of one request give.
+#[derive(Clone, Debug)]
+pub struct Allowed {
+    /// At least one. That of pipeline order comes first.
+    pub(crate) executions: Vec<Execution>,
+}
+
+impl Oracle {
+    /// With a minute for each question, and judging outcomes only.
+    pub fn new(profile: Profile) -> Self {
+        Self { profile, timeout: Duration::from_secs(60), with_extras: false, knows_every_type: false, progress: None }
+    }
+
+    /// The same oracle for another profile.
+    #[must_use]
+    pub fn under(&self, profile: Profile) -> Self {
+        Self { profile, ..self.clone() }
+    }
+
+    /// The same oracle, for a question whose author expects `expect`. One who expects a load error has named an unknown
+    /// type on purpose.
+    pub(crate) fn for_author_of(&self, expect: &Expect) -> Self {
+        let at_load = |one: &Alternative| matches!(one, Alternative::Error(e) if e.phase == ExpectedPhase::Load);
+        Self { knows_every_type: expect.outcomes.iter().any(at_load), ..self.clone() }
+    }
+
+    /// Lists every outcome of the scenario's request. The outer error means that the command cannot go on.
+    pub fn allowed(&self, scenario: &Scenario, storage: StorageMode) -> Result<Result<Allowed, CannotTell>> {
+        let mut executions = Vec::new();
+        let doubt = self.search(scenario, storage, &[], &mut |execution| {
+            executions.push(execution);
+            ControlFlow::Continue(())
+        })?;
+        Ok(doubt.map_or(Ok(Allowed { executions }), Err))
+    }
+
+    /// Judges what an engine did. The search ends at the first schedule that gives the engine's answer.
+    pub fn judge(&self, scenario: &Scenario, storage: StorageMode, observation: &Observation) -> Result<Verdict> {
+        let mut verdict = Verdict::Allowed;
+        // A crash is a failure even in a request whose result is not judged.
+        let disorderly = observation.runs.iter().position(|run| !run.outcome.is_orderly());
+        for request in disorderly.into_iter().chain(scenario.session.judged_requests()) {
+            match self.judge_run(scenario, storage, &observation.runs[request])? {
+                Verdict::Allowed => {}
+                Verdict::Wrong(mismatch) => return Ok(Verdict::Wrong(mismatch)),
+                doubt => verdict = doubt,
+            }
+        }
+        Ok(verdict)
+    }
+
+    fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
+        let (mut is_allowed, mut mismatches) = (false, Vec::new());
+        let doubt = self.search(scenario, storage, &order_of_recalls(&run.outcome), &mut |execution| {
+            match compare::judge_run(&expect_of(&execution, self.with_extras), run) {
+                None => is_allowed = true,
+                Some(mismatch) => mismatches.push(mismatch),
+            }
+            // No schedule gives a crash.
+            if is_allowed || !run.outcome.is_orderly() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let closest = mismatches.into_iter().min_by_key(Mismatch::distance);
+        Ok(match (is_allowed, doubt, closest) {
+            (true, ..) => Verdict::Allowed,
+            (false, Some(doubt), _) => {
+                compare::disorder(&run.outcome).map_or(Verdict::CannotTell(doubt), Verdict::Wrong)
+            }
+            (false, None, closest) => Verdict::Wrong(closest.expect("a search with no doubt has an outcome")),
+        })
+    }
+
+    /// How an expectation fails on some legal schedule, if it does. A case that has it would be flaky on a right engine.
+    pub fn admits(&self, scenario: &Scenario, storage: StorageMode, expect: &Expect) -> Result<Verdict> {
+        let mut found = None;
+        let doubt = self.for_author_of(expect).search(scenario, storage, &[], &mut |execution| {
+            found = unexpected(expect, &execution);
+            if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(found.map(Verdict::Wrong).or(doubt.map(Verdict::CannotTell)).unwrap_or(Verdict::Allowed))
+    }
+
+    /// Each set of Recalls that may run in any order, by name. Empty if the reference cannot load the config.
+    pub(crate) fn unordered_recalls(&self, scenario: &Scenario) -> Result<Vec<Vec<String>>> {
+        let (job, _services) = play::prepare(scenario, scenario.storage_modes()[0])?;
+        let limit = TimeLimit::from_now(Some(self.timeout));
+        let loaded = ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit);
+        Ok(loaded.map(|(engine, _)| engine.unordered_appenders()).unwrap_or_default())
+    }
+
+    /// Gives `visit` each outcome until it has had enough, and then says why there may be others, if there may.
+    /// Operators in `prefer` are first tried in that order.
+    pub(crate) fn search(
+        &self,
+        scenario: &Scenario,
+        storage: StorageMode,
+        prefer: &[String],
+        visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
+    ) -> Result<Option<CannotTell>> {
+        if scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first {
+            return Ok(Some(CannotTell::Timing));
+        }
+        let (mut doubt, mut found) = (None, 0);
+        let mut screen = |execution: Execution| {
+            found += 1;
+            self.progress.iter().for_each(|progress| progress(found));
+            match execution.result.as_ref().err().and_then(|error| self.shortfall(error)) {
+                Some(shortfall) => {
+                    doubt = Some(CannotTell::Reference(shortfall));
+                    ControlFlow::Break(())
+                }
+                None => visit(execution),
+            }
+        };
+
+        let (job, _services) = play::prepare(scenario, storage)?;
+        let limit = TimeLimit::from_now(Some(self.timeout));
+        let loaded = ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit);
+        match loaded.and_then(|loaded| Ok((loaded, Request::parse(&scenario.request)?))) {
+            Err(refusal) => _ = screen(refusal.into()),
+            Ok(((engine, context), request)) => {
+                let end = engine.search(request, &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
+                if end == SearchEnd::OutOfBudget {
+                    let out_of_time = CannotTell::Reference(Shortfall::OutOfTime);
+                    doubt = Some(if found == 0 { out_of_time } else { CannotTell::TooManySchedules });
+                }
+            }
+        }
+        interrupt::check()?;
+        Ok(doubt)
+    }
+
+    fn shortfall(&self, error: &Error) -> Option<Shortfall> {
+        error.shortfall().filter(|found| !(self.knows_every_type && matches!(found, Shortfall::UnknownOperator(_))))
+    }
+}
+
+impl Allowed {
+    /// As a case would expect them: in exact words only where the specification fixes those.
+    pub fn alternatives(&self) -> Vec<Alternative> {
+        distinct(self.executions.iter().map(alternative))
+    }
+
+    /// What a case may expect. With `with_extras`, that takes in the warnings and snapshots, if all schedules agree.
+    pub fn expect(&self, with_extras: bool) -> Expect {
+        let first = expect_of(&self.executions[0], with_extras);
+        let as_first = |other: &Execution| other.result.is_ok() && other.trace == self.executions[0].trace;
+        match self.executions.iter().all(as_first) {
+            true => Expect { outcomes: self.alternatives(), ..first },
+            false => Expect::any_of(self.alternatives()),
+        }
+    }
+
+    /// How the first outcome that `expect` does not accept departs from it.
+    pub fn first_unexpected(&self, expect: &Expect) -> Option<Mismatch> {
+        self.executions.iter().find_map(|execution| unexpected(expect, execution))
+    }
+
+    /// Each outcome as an adapter would show it.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Run> {
+        self.executions.iter().map(run_of)
+    }
+}
+
+/// One outcome as a case would expect it.
+pub(crate) fn alternative(execution: &Execution) -> Alternative {
+    let error = match &execution.result {
+        Ok(response) => return Alternative::Output(response.clone().into()),
+        Err(error) => error,
+    };
+    let in_phase = ExpectedError::new(error.phase().into());
+    Alternative::Error(match error {
+        _ if error.wording_is_specified() => ExpectedError { message: Some(error.to_string()), ..in_phase },
+        Error::Execute { operator, .. } => ExpectedError { operator: Some(operator.clone()), ..in_phase },
+        // What the reference refuses early, an engine may well refuse later.
+        _ => ExpectedError::new(ExpectedPhase::Any),
+    })
+}
+
+/// The search keeps no trace of a failed request, so only a result comes with warnings and snapshots.
+fn expect_of(execution: &Execution, with_extras: bool) -> Expect {
+    let mut expect = Expect::any_of(vec![alternative(execution)]);
+    if with_extras && execution.result.is_ok() {
+        expect.warnings = Some(execution.warnings().iter().map(ToString::to_string).collect());
+        for step in &execution.trace {
+            if let (Some(input), Some(output)) = (&step.input_snapshot, &step.output_snapshot) {
+                let sides = Row::from([("input".to_owned(), input.clone()), ("output".to_owned(), output.clone())]);
+                expect.snapshots.insert(step.operator.clone(), sides);
+            }
+        }
+    }
+    expect
+}
+
+fn unexpected(expect: &Expect, execution: &Execution) -> Option<Mismatch> {
+    let run = run_of(execution);
+    match execution.result {
+        Ok(_) => compare::judge_run(expect, &run),
+        Err(_) => compare::judge_outcome(&expect.outcomes, &run.outcome),
+    }
+}
+
+/// The Recalls that a result names in `_source`, in the order of their first rows. Most likely they ran in that order.
+fn order_of_recalls(outcome: &Outcome) -> Vec<String> {
+    let Outcome::Output(output) = outcome else { return Vec::new() };
+    let rows: &[Value] = output.get("items").as_list().unwrap_or_default();
+    let mut seen = std::collections::HashSet::new();
+    let sources = rows.iter().filter_map(|row| row.get("_source").as_str());
+    sources.filter(|source| seen.insert(*source)).map(str::to_owned).collect()
+}
+
+impl fmt::Display for CannotTell {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            CannotTell::Reference(Shortfall::OutOfTime) => f.write_str("it ran out of time; see --timeout"),
+            CannotTell::Reference(Shortfall::UnknownOperator(name)) => write!(f, "it has no operator type {name:?}"),
+            CannotTell::Reference(shortfall) => shortfall.fmt(f),
+            CannotTell::Timing => f.write_str("the outcome depends on timing"),
+            CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),
+        }
+    }
+}

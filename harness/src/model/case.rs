@@ -1,0 +1,144 @@
+//! One case file.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use pine_reference::frame::StorageMode;
+use pine_reference::{Profile, Value};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::expect::Expect;
+use super::feature::{Feature, Identity};
+use super::needs;
+use super::scenario::{Downstream, Scenario, Session};
+use crate::support::files;
+use crate::support::layout::Node;
+
+/// The keys of a case, in the order that [`canonical`] puts them.
+const KEYS: [&str; 12] = [
+    "$schema",
+    "title",
+    "note",
+    "covers",
+    "profiles",
+    "needs",
+    "config",
+    "resources",
+    "downstream",
+    "data",
+    "session",
+    "expect",
+];
+
+/// A [`Scenario`], what it is expected to give, and a title. The fields are the keys of the file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a case: an object with title, config, data and expect")]
+#[non_exhaustive]
+pub struct Case {
+    /// Its path under the folder of cases, without `.json`.
+    #[serde(skip)]
+    pub id: String,
+    /// `None` for an embedded case.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+    /// The text of the file.
+    #[serde(skip)]
+    pub source: String,
+    /// All that it needs: what it says, and what its content implies.
+    #[serde(skip)]
+    pub needs: BTreeSet<Feature>,
+    /// The mode that its config names, if it does.
+    #[serde(skip)]
+    pub fixed_storage: Option<StorageMode>,
+
+    #[serde(default, rename = "$schema")]
+    _schema: String,
+    /// What holds, in a sentence.
+    pub title: String,
+    /// Anything else that a reader needs.
+    #[serde(default)]
+    pub note: String,
+    /// The ids of the requirements that it is about.
+    #[serde(default)]
+    pub covers: Vec<String>,
+    /// The profiles that it holds in.
+    #[serde(default = "all_profiles")]
+    pub profiles: Vec<Profile>,
+    /// The features that the file says it needs.
+    #[serde(default, rename = "needs")]
+    pub declared_needs: BTreeSet<Feature>,
+    /// A Pineapple config, as it was written.
+    pub config: Box<RawValue>,
+    /// The content of the runner's `-static-resources` file.
+    pub resources: Option<Box<RawValue>>,
+    /// What a stand-in server answers.
+    pub downstream: Option<Downstream>,
+    /// The request, as it was written.
+    pub data: Box<RawValue>,
+    /// What else happens on the engine.
+    pub session: Option<Session>,
+    /// The outcome.
+    pub expect: Expect,
+}
+
+fn all_profiles() -> Vec<Profile> {
+    Profile::ALL.to_vec()
+}
+
+impl Case {
+    /// An error gives the cause and the place, but not the file.
+    pub fn parse(id: &str, text: &str) -> Result<Self, String> {
+        let (mut case, whole): (Self, Value) = files::parse_both(text)?;
+        (case.id, case.source) = (id.to_owned(), text.to_owned());
+        case.fixed_storage = Scenario::check(&whole, case.downstream.as_ref(), case.session.as_ref())?;
+        case.check(whole.get("expect"))?;
+        case.needs = needs::implied(&whole, case.session.as_ref(), Some(&case.expect));
+        case.needs.extend(&case.declared_needs);
+        Ok(case)
+    }
+
+    fn check(&self, expect: &Value) -> Result<(), String> {
+        // serde would read a list as a struct's fields in order.
+        let errors = expect.get("any_of").as_list().into_iter().flatten().chain([expect]).map(|one| one.get("error"));
+        let faults = [
+            (errors.chain([expect]).any(|part| part.as_list().is_some()), "expect and error must be objects"),
+            (self.title.trim().is_empty(), "title is empty"),
+            (self.profiles.is_empty(), "profiles is empty, so the case would never run"),
+            (self.expect.sent.is_some() && self.downstream.is_none(), "expect.sent needs a downstream"),
+        ];
+        faults.iter().find(|(found, _)| *found).map_or(Ok(()), |(_, fault)| Err((*fault).to_owned()))
+    }
+
+    /// All that an engine is given.
+    pub fn scenario(&self) -> Scenario {
+        let mut scenario = Scenario::new(self.config.get(), self.data.get());
+        scenario.resources = self.resources.as_ref().map(|resources| resources.get().into());
+        scenario.downstream = self.downstream.clone();
+        scenario.session = self.session.clone().unwrap_or_default();
+        scenario.fixed_storage = self.fixed_storage;
+        scenario
+    }
+
+    /// The modes that it runs in.
+    pub fn storage_modes(&self) -> Vec<StorageMode> {
+        self.fixed_storage.map_or(StorageMode::ALL.to_vec(), |mode| vec![mode])
+    }
+}
+
+/// Why a case cannot run on an engine, if it cannot.
+pub fn skip_reason(case: &Case, identity: &Identity) -> Option<String> {
+    if !case.profiles.contains(&identity.profile) {
+        return Some(format!("not part of the {} profile", identity.profile));
+    }
+    identity.lacks(&case.needs)
+}
+
+/// A case's text in the one canonical form.
+pub fn canonical(text: &str) -> Result<String, String> {
+    let mut root = Node::parse(text)?;
+    if let Node::Object(entries) = &mut root {
+        entries.sort_by_key(|(key, _)| KEYS.iter().position(|known| known == key));
+    }
+    Ok(root.file())
+}

@@ -1,0 +1,70 @@
+//! The defects that the project knows in released engines. `defects.json` is their one source: the output, the
+//! reasons in baselines and docs/defects.md all come from it.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::symptom::Symptom;
+
+/// One root cause.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Defect {
+    /// Such as `int64-rounded`.
+    pub name: String,
+    /// The engines that have it.
+    pub engines: Vec<String>,
+    /// What is wrong in their source.
+    pub cause: String,
+    /// The id of a case that shows it.
+    pub case: String,
+    /// What that case expects, in a few words.
+    pub expected: String,
+    /// What the engines give instead.
+    pub actual: String,
+    /// The ways in which a campaign can meet it.
+    #[serde(default)]
+    pub(crate) triggers: Vec<Trigger>,
+}
+
+/// What a scenario must have in it to show a defect, and how that then shows.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Trigger {
+    /// Traits, by the names that a campaign's summary gives them.
+    pub needs: BTreeSet<String>,
+    /// Any of these.
+    pub shows: Vec<Symptom>,
+    /// Words of the engine's error, if it gives one.
+    #[serde(default)]
+    pub says: String,
+    /// How the path of every difference ends.
+    #[serde(default)]
+    pub at: String,
+    /// Whether it shows only on some runs of one input.
+    #[serde(default)]
+    pub racy: bool,
+}
+
+impl Defect {
+    /// In order of name.
+    pub fn all() -> &'static [Defect] {
+        static ALL: LazyLock<Vec<Defect>> =
+            LazyLock::new(|| serde_json::from_str(include_str!("../../defects.json")).expect("a test reads the file"));
+        &ALL
+    }
+
+    /// The defect of this name.
+    pub fn named(name: &str) -> Option<&'static Defect> {
+        Self::all().iter().find(|defect| defect.name == name)
+    }
+
+    /// The reason that a baseline gives for a failure with these causes.
+    pub fn reason(names: &[String]) -> String {
+        let causes = names.iter().filter_map(|name| Self::named(name)).map(|defect| defect.cause.as_str());
+        format!("{}: {}", names.join(", "), Vec::from_iter(causes).join(" "))
+    }
+}

@@ -1,0 +1,83 @@
+//! What an engine, or the way that it is driven, may offer or lack.
+
+use std::collections::BTreeSet;
+
+use pine_reference::Profile;
+use serde::{Deserialize, Serialize};
+
+/// An ability that a case may need. Without it the case is skipped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Feature {
+    /// `transform_by_lua`.
+    Lua,
+    /// `transform_by_remote_pineapple`.
+    Remote,
+    /// Static resources, given beside the config.
+    Resources,
+    /// `resource_config` in the config.
+    ResourceConfig,
+    /// Params given as `{{field}}`.
+    Templates,
+    /// The metadata list `common_input_skip`.
+    CommonInputSkip,
+    /// The param `set_common` of `recall_static`.
+    SetCommon,
+    /// Shows the stock runner's whole error line.
+    Runner,
+    /// Takes several requests on one engine, and shows warnings and snapshots.
+    Adapter,
+    /// The probe operators.
+    Probe,
+    /// Closing the engine.
+    Close,
+    /// Cancelling a request.
+    Cancel,
+    /// The compile-time rules.
+    Compile,
+}
+
+impl Feature {
+    /// Those of the engine itself, which are found by trying them.
+    pub const OF_ENGINES: &[Feature] = &[
+        Feature::Lua,
+        Feature::Remote,
+        Feature::Resources,
+        Feature::ResourceConfig,
+        Feature::Templates,
+        Feature::CommonInputSkip,
+        Feature::SetCommon,
+    ];
+    /// Those that only an adapter can offer.
+    pub const OF_ADAPTERS: &[Feature] =
+        &[Feature::Adapter, Feature::Probe, Feature::Close, Feature::Cancel, Feature::Compile];
+}
+
+impl std::fmt::Display for Feature {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What an engine is to be held to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// Its answers to the questions on which releases differ.
+    pub profile: Profile,
+    /// What it offers.
+    pub features: BTreeSet<Feature>,
+}
+
+impl Identity {
+    /// Why it cannot do something that has these needs, if it cannot.
+    pub(crate) fn lacks(&self, needs: &BTreeSet<Feature>) -> Option<String> {
+        let lacking: Vec<_> = needs.difference(&self.features).collect();
+        let wants_adapter = lacking.iter().any(|feature| Feature::OF_ADAPTERS.contains(feature));
+        Some(match *lacking.first()? {
+            Feature::Runner => "needs the stock runner (--cli)".to_owned(),
+            _ if wants_adapter && !self.features.contains(&Feature::Adapter) => "needs an adapter (--adapter)".into(),
+            feature => format!("the engine lacks the feature {feature}"),
+        })
+    }
+}

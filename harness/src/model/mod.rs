@@ -1,0 +1,29 @@
+//! The data that the rest works on. Nothing here starts a process or passes a judgement.
+
+mod case;
+mod defect;
+mod expect;
+mod feature;
+pub(crate) mod needs;
+mod outcome;
+mod scenario;
+mod shard;
+mod spec;
+pub(crate) mod suite;
+mod symptom;
+pub(crate) mod verdict;
+
+pub use case::{Case, canonical, skip_reason};
+pub use defect::Defect;
+pub(crate) use defect::Trigger;
+pub use expect::{Alternative, Expect, ExpectedError, ExpectedPhase, ExpectedProbe};
+pub(crate) use expect::{distinct, is_result};
+pub use feature::{Feature, Identity};
+pub(crate) use outcome::{Circumstances, Errand};
+pub use outcome::{EngineError, Observation, Outcome, Run};
+pub use scenario::{Downstream, Scenario, Session, Step};
+pub use shard::Shard;
+pub use spec::{Level, Requirement, Spec};
+pub use suite::{Sources, Suite};
+pub use symptom::Symptom;
+pub use verdict::{CaseResult, Evidence, Failure, Incident, Report, Status};

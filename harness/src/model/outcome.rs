@@ -1,0 +1,141 @@
+//! What an engine did with a scenario.
+
+use std::sync::Arc;
+
+use pine_reference::frame::StorageMode;
+use pine_reference::{Phase, Row, Value};
+
+use super::scenario::Scenario;
+use super::symptom::Symptom;
+use crate::support::text::excerpt;
+
+/// How one request ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// A result.
+    Output(Value),
+    /// An error of the engine's own.
+    Error(EngineError),
+    /// It died, or let out something that is none of its own errors. This holds the last that it said.
+    Crash(String),
+    /// No answer came in time.
+    TimedOut,
+    /// It wrote more than [`OUTPUT_BYTES`](crate::engine::OUTPUT_BYTES).
+    Flooded,
+    /// It claimed success, and what it wrote is no result.
+    Malformed(String),
+    /// Go's race detector or a sanitizer wrote this report, whatever else the engine did.
+    SanitizerReport(String),
+}
+
+/// An error that an engine reported in good order.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EngineError {
+    /// More than one where the runner does not tell them apart.
+    pub phases: Vec<Phase>,
+    /// Without any wrapper.
+    pub message: String,
+    /// As the runner prints it.
+    pub line: String,
+}
+
+/// One request.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Run {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Each as `operator "NAME": text`.
+    pub warnings: Vec<String>,
+    /// For each operator that has any, its `input` and `output` snapshots.
+    pub snapshots: Row,
+}
+
+/// All that was seen of one run of a scenario.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Observation {
+    /// One for each request of the job. If the config was refused, each has that error.
+    pub runs: Vec<Run>,
+    /// What probes recorded.
+    pub events: Vec<Value>,
+    /// What the stand-in downstream received.
+    pub sent: Vec<Value>,
+    pub(crate) circumstances: Circumstances,
+}
+
+/// What may explain a failure that does not repeat. It is never judged.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Circumstances {
+    /// The last jobs of the same process, oldest first.
+    pub before: Vec<Arc<Errand>>,
+    pub stderr: String,
+    /// Whether the process was of no more use afterwards.
+    pub has_died: bool,
+}
+
+/// What a job was made from, so that it can be run again.
+#[derive(Debug)]
+pub(crate) struct Errand {
+    /// The job's number.
+    pub number: u64,
+    pub scenario: Scenario,
+    pub storage: StorageMode,
+}
+
+impl PartialEq for Observation {
+    fn eq(&self, other: &Self) -> bool {
+        self.runs == other.runs && self.events == other.events && self.sent == other.sent
+    }
+}
+
+impl Observation {
+    /// The first outcome that is neither a result nor an error. It is wrong whatever was expected.
+    pub fn disorder(&self) -> Option<&Outcome> {
+        self.runs.iter().map(|run| &run.outcome).find(|outcome| !outcome.is_orderly())
+    }
+}
+
+impl From<Outcome> for Run {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, warnings: Vec::new(), snapshots: Row::new() }
+    }
+}
+
+impl Outcome {
+    pub(crate) fn malformed(cause: &str, text: &str) -> Self {
+        Outcome::Malformed(format!("{cause}\n{}", excerpt(text)))
+    }
+
+    /// Whether the engine gave a result or an error of its own.
+    pub fn is_orderly(&self) -> bool {
+        self.symptom().is_none()
+    }
+
+    /// What is wrong with it, if it is not orderly.
+    pub(crate) fn symptom(&self) -> Option<Symptom> {
+        match self {
+            Outcome::Output(_) | Outcome::Error(_) => None,
+            Outcome::Crash(_) => Some(Symptom::Crash),
+            Outcome::TimedOut => Some(Symptom::Hang),
+            Outcome::Flooded => Some(Symptom::Flood),
+            Outcome::Malformed(_) => Some(Symptom::Malformed),
+            Outcome::SanitizerReport(_) => Some(Symptom::SanitizerReport),
+        }
+    }
+
+    /// What the engine did, as the rest of a sentence that starts with its name.
+    pub(crate) fn in_words(&self) -> String {
+        match self {
+            Outcome::Output(output) => format!("gave {}", excerpt(&output.to_string())),
+            Outcome::Error(error) => format!("said: {}", error.line),
+            Outcome::Crash(last_words) => format!("crashed: {last_words}"),
+            Outcome::TimedOut => "gave no answer in time; see --timeout".into(),
+            Outcome::Flooded => "wrote more than the limit".into(),
+            Outcome::Malformed(cause) => format!("gave no JSON result: {cause}"),
+            Outcome::SanitizerReport(report) => format!("drew a report from a race detector or sanitizer: {report}"),
+        }
+    }
+}

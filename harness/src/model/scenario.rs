@@ -1,0 +1,179 @@
+//! All that an engine is given, with no word on what it should do.
+
+use std::sync::Arc;
+
+use pine_reference::Value;
+use pine_reference::frame::StorageMode;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::support::files;
+
+/// The most times that a session may repeat a request or close the engine.
+const MAX_TIMES: u32 = 1000;
+
+/// A config, its resources and services, and a script of [steps](Self::steps) around one request.
+///
+/// The parts that are JSON are held as text, so that an engine gets every number as it was spelt.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// A Pineapple config.
+    pub config: Arc<str>,
+    /// The content of the runner's `-static-resources` file.
+    pub resources: Option<Arc<str>>,
+    /// What a stand-in server answers.
+    pub downstream: Option<Downstream>,
+    /// The request whose answer is judged.
+    pub request: Arc<str>,
+    /// What else happens on the engine.
+    pub session: Session,
+    /// The mode that the config names. Without one, it is added for each run.
+    pub fixed_storage: Option<StorageMode>,
+}
+
+/// What a stand-in server answers.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, expecting = "an object with status, and body or text")]
+#[non_exhaustive]
+pub struct Downstream {
+    /// 200 if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// The answer, as JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Box<RawValue>>,
+    /// The answer, as any text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// What happens on the engine beside one run of the request.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object")]
+#[non_exhaustive]
+pub struct Session {
+    /// The flow goes through the compile-time rules before it is loaded.
+    pub compile: bool,
+    /// Requests to run first, one at a time.
+    pub before: Vec<Box<RawValue>>,
+    /// The engine is closed before the request runs.
+    pub closed_first: bool,
+    /// How many times the request runs. Once, if absent.
+    pub repeat: Option<u32>,
+    /// Requests to run at the same time as each run of the request.
+    pub beside: Vec<Box<RawValue>>,
+    /// Each run of the request is cancelled after this long.
+    pub cancel_after_ms: Option<u64>,
+    /// How many times the engine is closed at the end. Once, if absent.
+    pub closes: Option<u32>,
+}
+
+/// One thing that happens to a loaded engine.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "do", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Step {
+    /// Runs requests at the same time, and waits for them.
+    Execute {
+        /// Each as JSON text.
+        requests: Vec<String>,
+        /// They are cancelled after this long.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cancel_after_ms: Option<u64>,
+    },
+    /// Closes the engine.
+    Close,
+}
+
+impl Scenario {
+    /// One request on a config. The config must be a JSON object that names no storage mode.
+    pub fn new(config: &str, request: &str) -> Self {
+        let (config, request, session) = (config.trim().into(), request.into(), Session::default());
+        Self { config, request, session, resources: None, downstream: None, fixed_storage: None }
+    }
+
+    /// Reads an object that has the inputs of a case, and gives it as plain JSON too. Other keys are passed over.
+    pub(crate) fn parse(text: &str) -> Result<(Self, Value), String> {
+        #[derive(Deserialize)]
+        struct Parts<'a> {
+            #[serde(borrow)]
+            config: &'a RawValue,
+            resources: Option<&'a RawValue>,
+            downstream: Option<Downstream>,
+            data: &'a RawValue,
+        }
+        let (parts, whole): (Parts, Value) = files::parse_both(text)?;
+        let mut scenario = Self::new(parts.config.get(), parts.data.get());
+        scenario.fixed_storage = Self::check(&whole, parts.downstream.as_ref(), None)?;
+        scenario.resources = parts.resources.map(|resources| resources.get().into());
+        scenario.downstream = parts.downstream;
+        Ok((scenario, whole))
+    }
+
+    /// Refuses inputs that cannot be run, and gives the mode that the config names. `whole` holds them as plain JSON.
+    pub(super) fn check(
+        whole: &Value,
+        downstream: Option<&Downstream>,
+        session: Option<&Session>,
+    ) -> Result<Option<StorageMode>, String> {
+        let config = whole.get("config").as_map().ok_or("config must be an object")?;
+        let (session, resources) = (session.cloned().unwrap_or_default(), whole.get("resources"));
+        let status = downstream.and_then(|downstream| downstream.status).unwrap_or(200);
+        // serde would read a list as a struct's fields in order.
+        let has_list = ["session", "downstream"].iter().any(|part| whole.get(part).as_list().is_some());
+        let faults = [
+            (has_list, "session and downstream must be objects"),
+            (*resources != Value::Nil && resources.as_map().is_none(), "resources must be an object"),
+            (!(1..=MAX_TIMES).contains(&session.repeat.unwrap_or(1)), "session.repeat must be from 1 to 1000"),
+            (session.closes.unwrap_or(1) > MAX_TIMES, "session.closes must be at most 1000"),
+            (session.beside.len() > 64, "session.beside must hold at most 64 requests"),
+            (downstream.is_some_and(|d| d.body.is_some() && d.text.is_some()), "downstream has both body and text"),
+            (!(200..600).contains(&status), "downstream.status must be from 200 to 599"),
+        ];
+        if let Some((_, fault)) = faults.iter().find(|(found, _)| *found) {
+            return Err((*fault).to_owned());
+        }
+        let named = |mode: &Value| if mode.as_str() == Some("column") { StorageMode::Column } else { StorageMode::Row };
+        Ok(config.get("storage_mode").map(named))
+    }
+
+    /// The modes that it runs in.
+    pub fn storage_modes(&self) -> Vec<StorageMode> {
+        self.fixed_storage.map_or(StorageMode::ALL.to_vec(), |mode| vec![mode])
+    }
+
+    /// The config as it was written, with `storage_mode` added if it has none.
+    pub fn config_in(&self, storage: StorageMode) -> String {
+        let Some(rest) = self.config.strip_prefix('{').filter(|_| self.fixed_storage.is_none()) else {
+            return self.config.to_string();
+        };
+        let comma = if rest.trim_start().starts_with('}') { "" } else { "," };
+        format!("{{\"storage_mode\": \"{}\"{comma}{rest}", storage.name())
+    }
+
+    /// What happens once the config is loaded.
+    pub fn steps(&self) -> Vec<Step> {
+        let (session, mut steps) = (&self.session, Vec::new());
+        for request in &session.before {
+            steps.push(Step::Execute { requests: vec![request.get().to_owned()], cancel_after_ms: None });
+        }
+        if session.closed_first {
+            steps.push(Step::Close);
+        }
+        let mut requests = vec![self.request.to_string()];
+        requests.extend(session.beside.iter().map(|request| request.get().to_owned()));
+        let judged = Step::Execute { requests, cancel_after_ms: session.cancel_after_ms };
+        steps.extend(std::iter::repeat_n(judged, session.repeat.unwrap_or(1) as usize));
+        steps.extend(std::iter::repeat_n(Step::Close, session.closes.unwrap_or(1) as usize));
+        steps
+    }
+}
+
+impl Session {
+    /// Which requests of the steps are runs of the judged one.
+    pub(crate) fn judged_requests(&self) -> impl Iterator<Item = usize> + use<> {
+        let (before, together) = (self.before.len(), 1 + self.beside.len());
+        (0..self.repeat.unwrap_or(1) as usize).map(move |round| before + round * together)
+    }
+}

@@ -1,0 +1,151 @@
+//! The cases of a run, and the specification that they cite.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow, bail};
+use pine_reference::json;
+
+use super::case::Case;
+use super::spec::{Level, Spec};
+use crate::support::files;
+use crate::support::text::shell_quote;
+
+/// Cases, with their specification.
+#[non_exhaustive]
+pub struct Suite {
+    /// The requirements that the cases cite.
+    pub spec: Spec,
+    /// By id.
+    pub cases: BTreeMap<String, Case>,
+}
+
+/// Where a suite comes from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sources {
+    /// A folder of cases, or one file, in place of the embedded ones.
+    pub cases: Option<PathBuf>,
+    /// Folders whose cases are laid over the others, replacing any with the same id.
+    pub extra: Vec<PathBuf>,
+    /// A file of requirements, in place of the embedded SPEC.md.
+    pub spec: Option<PathBuf>,
+}
+
+impl Suite {
+    /// The suite that is built into this crate.
+    pub fn embedded() -> Result<Self> {
+        Self::load(&Sources::default())
+    }
+
+    /// The error has a line for every broken file.
+    pub fn load(sources: &Sources) -> Result<Self> {
+        let spec = sources.load_spec()?;
+        let mut loaded = if sources.cases.is_none() { embedded_cases() } else { Vec::new() };
+        for folder in sources.cases.iter().chain(&sources.extra) {
+            loaded.extend(read_cases(folder).unwrap_or_else(|fault| vec![Err(fault)]));
+        }
+        let (mut cases, mut faults) = (BTreeMap::new(), Vec::new());
+        for case in loaded {
+            match case {
+                Ok(case) => _ = cases.insert(case.id.clone(), case),
+                Err(fault) => faults.push(fault.to_string()),
+            }
+        }
+        faults.extend(cases.values().filter_map(|case| unknown_requirement(&spec, case)));
+        match faults.len() {
+            0 => Ok(Self { spec, cases }),
+            1 => bail!("{}", faults[0]),
+            count => bail!("{count} cases are broken:\n{}", faults.join("\n")),
+        }
+    }
+
+    /// The weakest level of what a case covers, since breaking any of that fails it.
+    pub fn level(&self, case: &Case) -> Level {
+        case.covers.iter().filter_map(|id| self.spec.get(id)).map(|found| found.level).max().unwrap_or(Level::Must)
+    }
+
+    /// The cases that any filter picks, or all if there is none. A filter is a case's id, a requirement's id, or else a
+    /// part of ids. One that picks nothing is an error.
+    pub fn select(&self, filters: &[String]) -> Result<Vec<&Case>> {
+        let mut selected = BTreeMap::new();
+        for filter in filters {
+            let id = filter.strip_suffix(".json").unwrap_or(filter);
+            let covers = |case: &Case| case.covers.iter().any(|covered| covered.eq_ignore_ascii_case(filter));
+            let picked: Vec<&Case> = match self.cases.get(filter).or(self.cases.get(id)) {
+                Some(case) => vec![case],
+                None => self.cases.values().filter(|case| case.id.contains(id) || covers(case)).collect(),
+            };
+            if picked.is_empty() {
+                let like = files::closest(id, self.cases.keys().map(String::as_str));
+                bail!("no case matches {filter:?}{}", like.map_or(String::new(), |id| format!("; did you mean {id}?")));
+            }
+            selected.extend(picked.into_iter().map(|case| (&case.id, case)));
+        }
+        Ok(if filters.is_empty() { self.cases.values().collect() } else { selected.into_values().collect() })
+    }
+}
+
+impl Sources {
+    /// The specification alone.
+    pub fn load_spec(&self) -> Result<Spec> {
+        match &self.spec {
+            Some(path) => Spec::parse(&files::read(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display())),
+            None => Spec::parse(pine_spec_cases::SPEC).map_err(|cause| anyhow!("SPEC.md: {cause}")),
+        }
+    }
+
+    /// The same choice as flags, quoted for a shell.
+    pub fn flags(&self) -> Vec<String> {
+        let flag = |name: &str, path: &PathBuf| format!("--{name} {}", shell_quote(&path.to_string_lossy()));
+        let cases = self.cases.iter().map(|path| flag("cases", path));
+        let extra = self.extra.iter().map(|path| flag("extra", path));
+        cases.chain(extra).chain(self.spec.iter().map(|path| flag("spec", path))).collect()
+    }
+}
+
+/// The fault of a case that cites a requirement which is not in the specification.
+pub fn unknown_requirement(spec: &Spec, case: &Case) -> Option<String> {
+    let unknown = case.covers.iter().find(|id| spec.get(id).is_none())?;
+    let file = case.path.as_ref().map_or(case.id.clone(), |path| path.display().to_string());
+    Some(format!("{file}: covers: the specification has no requirement {unknown:?}"))
+}
+
+fn id_of(relative: &Path) -> String {
+    relative.with_extension("").to_string_lossy().into_owned()
+}
+
+/// The text of the embedded case with this id.
+pub(crate) fn embedded_source(id: &str) -> Option<&'static str> {
+    static SOURCES: LazyLock<BTreeMap<String, &[u8]>> =
+        LazyLock::new(|| pine_spec_cases::cases().into_iter().map(|(path, bytes)| (id_of(path), bytes)).collect());
+    str::from_utf8(SOURCES.get(id)?).ok()
+}
+
+fn embedded_cases() -> Vec<Result<Case>> {
+    let files = pine_spec_cases::cases().into_iter().filter(|(path, _)| files::is_json(path));
+    let parse = |(path, bytes): (&Path, &[u8])| {
+        let case = json::decode(bytes.to_vec()).and_then(|text| Case::parse(&id_of(path), &text));
+        case.map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    };
+    files.map(parse).collect()
+}
+
+/// Each case under a folder, or the one that a file holds. An inner error names its file.
+pub fn read_cases(root: &Path) -> Result<Vec<Result<Case>>> {
+    let paths = if root.is_file() { vec![root.to_owned()] } else { files::json_files(root)? };
+    let base = if root.is_file() { root.parent().unwrap_or(root) } else { root };
+    let mut taken = BTreeMap::new();
+    let read = |path: PathBuf| {
+        let id = id_of(path.strip_prefix(base)?);
+        if let Some(other) = taken.insert(id.clone(), path.clone()) {
+            bail!("{} and {} are both the case {id}; rename one", other.display(), path.display());
+        }
+        let case = Case::parse(&id, &files::read(&path)?);
+        let mut case = case.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+        case.path = Some(path);
+        Ok(case)
+    };
+    Ok(paths.into_iter().map(read).collect())
+}

@@ -1,0 +1,65 @@
+//! The ways in which an engine can be wrong.
+
+use serde::{Deserialize, Serialize};
+
+/// How a failure shows, without the names and numbers of its scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Symptom {
+    /// A result, and not the right one.
+    WrongResult,
+    /// An error, where a result is right.
+    ErrorForResult,
+    /// A result, where an error is right.
+    ResultForError,
+    /// An error, and not the right one.
+    WrongError,
+    /// The right outcome, with other warnings.
+    WrongWarnings,
+    /// The right outcome, with another snapshot of an operator's input.
+    WrongInputSnapshot,
+    /// The right outcome, with another snapshot of an operator's output.
+    WrongOutputSnapshot,
+    /// The right outcome, but a probe recorded something else.
+    WrongProbeRecord,
+    /// The right outcome, but the stand-in server received something else.
+    WrongRequestSent,
+    /// The engine died, or let out something that is none of its own errors.
+    Crash,
+    /// No answer came in time.
+    Hang,
+    /// The engine wrote more than the limit.
+    Flood,
+    /// The engine claimed success, and wrote no result.
+    Malformed,
+    /// A race detector or a sanitizer reported a fault.
+    SanitizerReport,
+}
+
+impl Symptom {
+    /// Completes "the engine gave ...". Baselines keep the last five, so those must never change.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::WrongResult => "a wrong result",
+            Self::ErrorForResult => "an error in place of a result",
+            Self::ResultForError => "a result in place of an error",
+            Self::WrongError => "a wrong error",
+            Self::WrongWarnings => "wrong warnings",
+            Self::WrongInputSnapshot => "a wrong input snapshot",
+            Self::WrongOutputSnapshot => "a wrong output snapshot",
+            Self::WrongProbeRecord => "a wrong record of a probe",
+            Self::WrongRequestSent => "a wrong request to another server",
+            Self::Crash => "a crash",
+            Self::Hang => "no answer in time",
+            Self::Flood => "output beyond the limit",
+            Self::Malformed => "output that is not a JSON result",
+            Self::SanitizerReport => "a report from a race detector or sanitizer",
+        }
+    }
+
+    /// Whether the engine gave a result or an error of its own.
+    pub fn is_orderly(self) -> bool {
+        !matches!(self, Self::Crash | Self::Hang | Self::Flood | Self::Malformed | Self::SanitizerReport)
+    }
+}

@@ -1,0 +1,65 @@
+//! Ctrl-C. Engines run in process groups of their own, so they stop only when the harness stops them.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+thread_local! {
+    static IS_SHIELDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The error of work that was cut short.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+/// From now on, Ctrl-C, SIGTERM and SIGHUP ask for an orderly stop. Under `nohup`, SIGHUP stays ignored.
+pub fn listen() -> anyhow::Result<()> {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        if signal != SIGHUP || !is_ignored(SIGHUP) {
+            signal_hook::flag::register(signal, REQUESTED.clone())?;
+        }
+    }
+    Ok(())
+}
+
+/// Only Linux tells this without `unsafe`.
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
+}
+
+/// Fails once a stop has been asked for.
+pub(crate) fn check() -> Result<(), Interrupted> {
+    if requested() { Err(Interrupted) } else { Ok(()) }
+}
+
+pub fn requested() -> bool {
+    REQUESTED.load(Ordering::Relaxed) && !IS_SHIELDED.get()
+}
+
+/// Does a short piece of work on this thread to its end, even after Ctrl-C.
+pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_SHIELDED.replace(true);
+    let done = work();
+    IS_SHIELDED.set(before);
+    done
+}
+
+/// As [`requested`], for other threads to ask on this one's behalf.
+pub(crate) fn watch() -> impl Fn() -> bool + Send + Sync + 'static {
+    let is_shielded = IS_SHIELDED.get();
+    move || !is_shielded && REQUESTED.load(Ordering::Relaxed)
+}

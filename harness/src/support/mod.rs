@@ -1,0 +1,10 @@
+//! What any program needs: files, JSON text, threads and signals. Nothing here knows of cases or engines.
+
+#![allow(missing_docs, reason = "this is private, and public only under its old paths")]
+
+pub mod exact;
+pub mod files;
+pub mod interrupt;
+pub mod layout;
+pub mod parallel;
+pub mod text;
