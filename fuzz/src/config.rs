@@ -12,6 +12,8 @@ const REQUEST: &str = r#"{"common": {"u": 1, "v": null}, "items": [{"a": 2, "b":
 pub(crate) fn sandbox() -> Sandbox {
     let mut sandbox = Sandbox::default();
     (sandbox.lua_memory, sandbox.lua_instructions) = (1 << 20, 20_000);
+    // A search that backtracks for ever could only be abandoned, and would slow every later input.
+    sandbox.lua_pattern_marks = 4;
     sandbox
 }
 

@@ -1,7 +1,11 @@
 //! The reference engine for Pineapple pipelines: the specification in executable form.
 //!
-//! A request goes through these modules, in the order that is best to read them: `value`, `frame`, `input`, `output`,
-//! `config`, `dag`, `step`, `scheduler`, `engine`, `lifecycle`.
+//! [`Engine::load`] makes an engine from a config, and [`Engine::execute`] runs a [`Request`] on it.
+//! [`Engine::search`] finds every outcome that the specification allows for a request, and [`Error::shortfall`] says
+//! when a failure is only the reference's own. Names such as INPUT-5 are requirements of the specification.
+//!
+//! The source is best read in the order `data`, `config`, `operator`, `run`. Each of those folders uses only the ones
+//! before it, and `base`.
 //!
 //! # An operator of your own
 //!
@@ -52,32 +56,58 @@
 //! # Ok::<(), pine_reference::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod base;
+mod builtin;
 mod compat;
+#[doc(hidden)]
 pub mod config;
 mod data;
 mod operator;
-pub mod operators;
 mod run;
 mod sync;
+#[cfg(test)]
+mod tests;
 mod tools;
 
-pub use base::error::{Error, OperatorError, Phase};
+pub use base::error::{Error, Phase};
+pub use base::limits;
+pub use base::operator_error::OperatorError;
+pub use base::operator_type::OperatorType;
 pub use base::profile::Profile;
 pub use base::shortfall::Shortfall;
-pub use base::{error, limits};
-pub use compat::*;
+pub use builtin::sandbox::Sandbox;
+#[doc(hidden)]
+pub use compat::{compile, frame, json, operators};
+pub use config::declarations::{Metadata, Params};
 pub use data::request::{Request, Response};
-pub use data::value::{Cell, Row, Value};
+pub use data::storage::StorageMode;
+#[doc(hidden)]
+pub use data::value::Cell;
+pub use data::value::{Row, Value};
 pub use operator::context::Context;
-pub use operator::input::{InputSpec, OperatorInput};
-pub use operator::interface::{Metadata, MetadataHolder, Operator, OperatorType, Params};
-pub use operator::output::{Index, OperatorOutput};
+pub use operator::index::Index;
+pub use operator::input::OperatorInput;
+#[doc(hidden)]
+pub use operator::input_spec::InputSpec;
+pub use operator::interface::{MetadataHolder, Operator};
+pub use operator::output::OperatorOutput;
 pub use operator::registry::{Registry, Schema};
-pub use operators::Sandbox;
 pub use run::engine::Engine;
 pub use run::host::Host;
 pub use run::trace::{Execution, Trace, Warning};
 pub use tools::probe::ProbeLog;
-pub use tools::search::SearchEnd;
 pub use tools::search::engine::Outcomes;
+pub use tools::search::listing::SearchEnd;
+
+/// The causes that an [`Error`] can have.
+pub mod error {
+    #[doc(hidden)]
+    pub use crate::base::error::{Error, Phase};
+    pub use crate::base::limits::Limit;
+    pub use crate::base::load_error::{CompileError, ConfigError, OperatorConfigError, RegistryError, ValidationError};
+    #[doc(hidden)]
+    pub use crate::base::operator_error::OperatorError;
+    pub use crate::base::run_error::{ExecuteError, Place, RequestError, Target};
+}

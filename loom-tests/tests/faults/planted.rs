@@ -12,45 +12,41 @@ pub struct Fault {
     pub symptom: &'static str,
 }
 
-const WRITE_BACK: &str = "step.write_back(frame.write().expect(NO_PANIC).as_mut(), output)";
+const WRITE_BACK: &str = "step.write_back(&mut frame.write().expect(NO_PANIC), pending)";
 const EXECUTE: &str = "let output = execute(step, context, &input)?;";
 const WRONG_OUTCOME: &str = "which is not among";
 
 pub const FAULTS: &[Fault] = &[
     Fault {
         name: "completion is signalled before the write-back",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         edits: &[
             (
-                "move || report.send((position, take_turn(&step, &frame, &context))).expect(NO_PANIC);",
+                "move || reporter.send((position, take_turn(&step, &frame, &context))).expect(NO_PANIC)",
                 "move || {
-                    let input = step.build_input(&context, frame.read().unwrap().as_ref()).unwrap().unwrap();
-                    let output = execute(&step, &context, &input).unwrap();
-                    let Pending { output, trace } = step.accept(input, output).unwrap();
-                    report.send((position, (Some(trace), Ok(())))).unwrap();
-                    step.write_back(frame.write().unwrap().as_mut(), output).unwrap();
-                };",
+                    let input = step.build_input(&context, &*frame.read().unwrap()).unwrap().unwrap();
+                    let pending = step.execute_in_order(&context, &input).unwrap();
+                    reporter.send((position, Turn { trace: Some(pending.trace.clone()), result: Ok(()) })).unwrap();
+                    step.write_back(&mut frame.write().unwrap(), pending);
+                }",
             ),
-            // Joining a thread as soon as it reports would hide the early signal, so the joins move to the end.
-            ("let mut failure = None;", "let (mut failure, mut reported) = (None, Vec::new());"),
-            (
-                r#"running.remove(&position).expect("it was running").join().expect(NO_PANIC);"#,
-                "reported.extend(running.remove(&position));",
-            ),
-            ("let result = failure", "for thread in reported { thread.join().unwrap(); } let result = failure"),
+            // Joining a thread as soon as it reports would hide the early signal.
+            (r#".expect("it was running").join().expect(NO_PANIC);"#, ";"),
         ],
         model: "ordering::a_reader_waits_for_the_writer_before_it",
         symptom: WRONG_OUTCOME,
     },
     Fault {
         name: "the lock is released in the middle of a write-back",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         edits: &[(
             WRITE_BACK,
             "{
-                let mut output = output;
-                let rest = OperatorOutput { added_items: std::mem::take(&mut output.added_items), ..<_>::default() };
-                [output, rest].into_iter().try_for_each(|part| step.write_back(frame.write().unwrap().as_mut(), part))
+                let (mut first, mut rest) = (pending.clone(), pending);
+                rest.output = Default::default();
+                rest.output.added_items = std::mem::take(&mut first.output.added_items);
+                step.write_back(&mut frame.write().unwrap(), first);
+                step.write_back(&mut frame.write().unwrap(), rest)
             }",
         )],
         model: "write_back::a_reader_sees_all_of_a_write_back_or_none",
@@ -58,12 +54,14 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "a write-back goes to a copy that then replaces the frame",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         edits: &[(
             WRITE_BACK,
             "{
-                let mut copy = frame.read().unwrap().duplicate();
-                step.write_back(copy.as_mut(), output).map(|()| *frame.write().unwrap() = copy)
+                let mut copy = frame.read().unwrap().clone();
+                let turn = step.write_back(&mut copy, pending);
+                *frame.write().unwrap() = copy;
+                turn
             }",
         )],
         model: "write_back::parallel_writes_to_one_item_are_all_kept",
@@ -71,36 +69,37 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "the write lock is held during Execute",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         edits: &[(EXECUTE, "let _held = frame.write().unwrap(); let output = execute(step, context, &input)?;")],
         model: "ordering::independent_operators_can_wait_for_each_other",
         symptom: "deadlock",
     },
     Fault {
         name: "the read lock is held during Execute",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         edits: &[(EXECUTE, "let _held = frame.read().unwrap(); let output = execute(step, context, &input)?;")],
         model: "ordering::independent_operators_can_wait_for_each_other",
         symptom: "deadlock",
     },
     Fault {
         name: "a failure is returned while other operators run",
-        file: "scheduler.rs",
+        file: "run/scheduler.rs",
         // Loom fails on unread messages, so a thread reads them. There is one to spare only at the first report.
         edits: &[(
-            "ready.clear();",
+            "turns.ready.clear();",
             "if trace.iter().all(Option::is_none) {
-                thread::spawn(move || running.keys().for_each(|_| drop(reports.recv())));
+                let Turns { running, reports, .. } = turns;
+                sync::spawn(move || running.keys().for_each(|_| drop(reports.recv()))).unwrap();
                 return Execution::new(Err(failure.unwrap()), trace);
             }
-            ready.clear();",
+            turns.ready.clear();",
         )],
         model: "failure::nothing_runs_after_a_failed_execute_returns",
         symptom: "an operator ran after execute returned",
     },
     Fault {
         name: "Close does not wait for requests",
-        file: "engine.rs",
+        file: "run/engine.rs",
         edits: &[(
             "let closed = self.closed.read().expect(NO_PANIC);",
             "let closed = &{ let guard = self.closed.read().unwrap(); *guard };",
@@ -110,7 +109,7 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "Close tests its flag and sets it in two steps",
-        file: "engine.rs",
+        file: "run/engine.rs",
         edits: &[(
             "let mut closed = self.closed.write().expect(NO_PANIC);",
             "let mut closed = Box::new(*self.closed.read().unwrap());
@@ -122,7 +121,7 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "a reload looks for a shutdown and swaps engines in two steps",
-        file: "lifecycle.rs",
+        file: "run/host.rs",
         edits: &[(
             "if let Some(current) = self.current.write().expect(NO_PANIC).as_mut() {",
             "let serving = self.current.read().unwrap().is_some();

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::base::error::{Error, RequestError};
-use crate::data::frame::StorageMode;
+use crate::base::error::Error;
+use crate::base::run_error::RequestError;
+use crate::data::storage::StorageMode;
 use crate::explore::{assert_same_set, explore};
 use crate::journal::Journal;
 use crate::operator::context::Context;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value as Json, json};
 
 use crate::base::limits::SCHEDULE_STATES;
-use crate::data::frame::StorageMode;
+use crate::data::storage::StorageMode;
 use crate::journal::Journal;
 use crate::operator::context::Context;
 use crate::run::trace::Execution;

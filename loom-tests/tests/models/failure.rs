@@ -1,9 +1,9 @@
 //! A failure stops its dependents, gives one error, and leaves nothing running.
 
-use crate::data::frame::StorageMode;
+use crate::base::operator_type::OperatorType::{Observe, Transform};
+use crate::data::storage::StorageMode;
 use crate::explore::{Outcome, allowed, assert_outcomes, assert_same_set, executions, outcome};
 use crate::journal::Journal;
-use crate::operator::interface::OperatorType::{Observe, Transform};
 use crate::script::{Script, writer};
 
 fn failing(name: &str) -> Script {

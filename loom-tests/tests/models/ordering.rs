@@ -5,10 +5,10 @@ use std::sync::Arc;
 use loom::sync::{Condvar, Mutex};
 use serde_json::json;
 
-use crate::data::frame::StorageMode;
+use crate::base::operator_type::OperatorType::{Filter, Observe};
+use crate::data::storage::StorageMode;
 use crate::explore::{assert_outcomes, assert_same_set, executions, outcome};
 use crate::journal::Journal;
-use crate::operator::interface::OperatorType::{Filter, Observe};
 use crate::script::{Script, items, reader, writer};
 
 /// The scheduler runs a plain chain on the caller's thread. An independent operator makes it use threads.

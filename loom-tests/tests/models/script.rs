@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use crate::base::error::OperatorError;
+use crate::base::operator_error::OperatorError;
+use crate::base::operator_type::OperatorType;
 use crate::base::profile::Profile;
-use crate::data::frame::StorageMode;
 use crate::data::request::Request;
+use crate::data::storage::StorageMode;
 use crate::data::value::{Row, Value};
 use crate::journal::Journal;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
-use crate::operator::interface::{Operator, OperatorType};
+use crate::operator::interface::Operator;
 use crate::operator::output::OperatorOutput;
 use crate::operator::registry::{Registry, Schema};
 use crate::run::engine::Engine;

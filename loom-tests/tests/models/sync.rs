@@ -3,6 +3,12 @@
 pub(crate) use loom::sync::atomic::{AtomicBool, Ordering};
 pub(crate) use loom::sync::{RwLock, mpsc};
 
+pub(crate) use loom::thread::JoinHandle;
+
+pub(crate) fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> std::io::Result<JoinHandle<T>> {
+    Ok(thread::spawn(work))
+}
+
 pub(crate) mod thread {
     pub(crate) use loom::thread::JoinHandle;
 

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::data::frame::StorageMode;
+use crate::base::operator_type::OperatorType::{Merge, Recall, Reorder, Transform};
+use crate::data::storage::StorageMode;
 use crate::data::value::Value;
 use crate::explore::{allowed, assert_outcomes, assert_same_set, outcome};
 use crate::journal::Journal;
-use crate::operator::interface::OperatorType::{Merge, Recall, Reorder, Transform};
 use crate::script::{Script, items, reader, row, writer};
 
 #[test]

@@ -4,10 +4,13 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
+    /// As the command line and cases spell it.
     pub name: &'static str,
-    /// An input without a default may be nil, unless `strict_item` or `strict_common` lists it.
+    /// An input without a default may be nil, unless `strict_item` or `strict_common` lists it (INPUT-1).
     pub nullable_inputs: bool,
+    /// A Merge may call `AddItem` (WRITE-20, WRITE-21).
     pub merge_may_add_items: bool,
+    /// A Recall may call `SetCommon` (WRITE-18, WRITE-19).
     pub recall_may_set_common: bool,
 }
 
@@ -20,6 +23,7 @@ impl Profile {
     pub const NULLABLE: Self =
         Self { name: "nullable", nullable_inputs: true,  merge_may_add_items: false, recall_may_set_common: true };
 
+    /// Every profile, oldest first.
     pub const ALL: &[Self] = &[Self::STRICT, Self::NULLABLE];
 }
 

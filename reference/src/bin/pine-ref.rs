@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use pine_reference::error::{ConfigError, RequestError};
-use pine_reference::operators::Sandbox;
-use pine_reference::{Context, Engine, Error, Profile, Registry, Request, Value, json};
+use pine_reference::{Context, Engine, Error, Profile, Registry, Request, Row, Sandbox, Value, json, limits};
 
 const USAGE: &str = "\
 Usage: pine-ref -config FILE -request FILE [-static-resources FILE] [-profile strict|nullable] [-allow-host HOST]...
@@ -62,9 +62,20 @@ fn describe(error: Error, path: &Path) -> String {
     match error {
         Error::Config(ConfigError::Malformed(cause)) => Error::from(ConfigError::Malformed(in_file(cause))),
         Error::Request(RequestError::Malformed(cause)) => RequestError::Malformed(in_file(cause)).into(),
+        Error::Config(ConfigError::Unspecified(cause)) => ConfigError::Unspecified(in_file(cause)).into(),
+        Error::Request(RequestError::Unspecified(cause)) => RequestError::Unspecified(in_file(cause)).into(),
         other => other,
     }
     .runner_line()
+}
+
+fn read_resources(path: &Path) -> Result<Row, String> {
+    let unparsed = |cause: String| format!("error parsing static resources: {}: {cause}", path.display());
+    match json::parse_value(&read("static resources", path)?, limits::CONFIG_MEMORY) {
+        Ok(Value::Map(resources)) => Ok(Arc::unwrap_or_clone(resources)),
+        Ok(_) => Err(unparsed("expected an object".into())),
+        Err(cause) => Err(unparsed(cause.to_string())),
+    }
 }
 
 fn run(flags: Flags) -> Result<(), String> {
@@ -76,21 +87,19 @@ fn run(flags: Flags) -> Result<(), String> {
     let (Some(config_path), Some(request_path)) = (&flags.config, &flags.request) else {
         return Err(USAGE.lines().take(1).collect());
     };
-    let (config, request) = (read("config", config_path)?, read("request", request_path)?);
+    let (config_text, request_text) = (read("config", config_path)?, read("request", request_path)?);
 
     let mut sandbox = Sandbox::default();
     sandbox.allowed_hosts = flags.hosts;
     sandbox.allowed_hosts.push("127.0.0.1".to_owned());
-    let engine = Engine::load(&config, &Registry::builtin_in(&sandbox), flags.profile);
+    let engine = Engine::load(&config_text, &Registry::builtin_in(&sandbox), flags.profile);
     let engine = engine.map_err(|error| describe(error, config_path))?;
-    let request = Request::parse(&request).map_err(|error| describe(error, request_path))?;
+    let request = Request::parse(&request_text).map_err(|error| describe(error, request_path))?;
+    drop((config_text, request_text));
 
     let mut context = Context::new().with_log(log);
     if let Some(path) = &flags.resources {
-        let unparsed = |cause: String| format!("error parsing static resources: {}: {cause}", path.display());
-        let resources: Value = json::parse(&read("static resources", path)?).map_err(unparsed)?;
-        context =
-            context.with_resources(resources.as_map().ok_or_else(|| unparsed("expected an object".into()))?.clone());
+        context = context.with_resources(read_resources(path)?);
     }
 
     let execution = engine.execute(request, &context);

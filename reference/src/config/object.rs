@@ -1,23 +1,20 @@
-//! Takes typed entries out of a JSON object, and names the place of one that has the wrong type.
+//! Takes typed entries out of a JSON object, and names the place of one that has the wrong type (CONFIG-6).
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::base::error::ConfigError;
+use crate::base::load_error::ConfigError;
+use crate::config::declarations::Metadata;
 use crate::data::value::{Row, Value};
 
-/// A null entry counts as an absent one, and an absent one as empty.
-pub(super) struct Object {
+/// A null entry counts as an absent one (CONFIG-5), and an absent one as empty (CONFIG-3).
+pub struct Object {
     path: String,
     entries: Row,
 }
 
 impl Object {
-    pub fn root(value: Value) -> Result<Self, ConfigError> {
-        Self::new("config".to_owned(), value)
-    }
-
-    fn new(path: String, value: Value) -> Result<Self, ConfigError> {
+    pub fn new(path: String, value: Value) -> Result<Self, ConfigError> {
         match value {
             Value::Nil => Ok(Self { path, entries: Row::new() }),
             Value::Map(map) => Ok(Self { path, entries: Arc::unwrap_or_clone(map) }),
@@ -26,14 +23,7 @@ impl Object {
     }
 
     pub fn take(&mut self, key: &str) -> Value {
-        self.entries.remove(key).unwrap_or_default()
-    }
-
-    fn typed<T: Default>(&mut self, key: &str, kind: &str, cast: fn(&Value) -> Option<T>) -> Result<T, ConfigError> {
-        match self.take(key) {
-            Value::Nil => Ok(T::default()),
-            value => cast(&value).ok_or_else(|| ConfigError::Malformed(format!("{}.{key} must be {kind}", self.path))),
-        }
+        self.entries.remove(key).unwrap_or(Value::Nil)
     }
 
     pub fn object(&mut self, key: &str) -> Result<Object, ConfigError> {
@@ -41,39 +31,71 @@ impl Object {
     }
 
     pub fn string(&mut self, key: &str) -> Result<String, ConfigError> {
-        self.typed(key, "a string", |value| value.as_str().map(str::to_owned))
+        match self.take(key) {
+            Value::Nil => Ok(String::new()),
+            Value::Str(text) => Ok(text.to_string()),
+            _ => Err(self.wrong_type(key, "a string")),
+        }
     }
 
     pub fn strings(&mut self, key: &str) -> Result<Vec<String>, ConfigError> {
-        self.typed(key, "a list of strings", strings)
+        strings(&self.take(key)).ok_or_else(|| self.wrong_type(key, "a list of strings"))
     }
 
-    pub fn flag(&mut self, key: &str) -> Result<Option<bool>, ConfigError> {
-        self.typed(key, "true or false", |value| if let Value::Bool(flag) = *value { Some(Some(flag)) } else { None })
+    pub fn flag(&mut self, key: &str, default: bool) -> Result<bool, ConfigError> {
+        match self.take(key) {
+            Value::Nil => Ok(default),
+            Value::Bool(flag) => Ok(flag),
+            _ => Err(self.wrong_type(key, "true or false")),
+        }
     }
 
     pub fn integer(&mut self, key: &str) -> Result<i64, ConfigError> {
-        self.typed(key, "an integer", |value| if let Value::Int(int) = *value { Some(int) } else { None })
+        match self.take(key) {
+            Value::Nil => Ok(0),
+            Value::Int(int) => Ok(int),
+            _ => Err(self.wrong_type(key, "an integer")),
+        }
     }
 
-    /// Reads each entry as an object of its own.
-    pub fn entries<T>(
-        mut self,
-        read: impl Fn(&str, Object) -> Result<T, ConfigError>,
-    ) -> Result<BTreeMap<String, T>, ConfigError> {
+    /// The four field lists, which a flow contract and an operator's `$metadata` both have.
+    pub fn field_lists(&mut self) -> Result<Metadata, ConfigError> {
+        Ok(Metadata {
+            common_input: self.strings("common_input")?,
+            common_output: self.strings("common_output")?,
+            item_input: self.strings("item_input")?,
+            item_output: self.strings("item_output")?,
+        })
+    }
+
+    /// Each entry, as an object of its own.
+    pub fn members(mut self) -> Result<BTreeMap<String, Object>, ConfigError> {
         let names: Vec<String> = self.entries.keys().cloned().collect();
-        names.into_iter().map(|name| read(&name, self.object(&name)?).map(|entry| (name, entry))).collect()
+        let mut members = BTreeMap::new();
+        for name in names {
+            let member = self.object(&name)?;
+            members.insert(name, member);
+        }
+        Ok(members)
     }
 
     /// What has not been taken.
     pub fn rest(self) -> Row {
         self.entries
     }
+
+    fn wrong_type(&self, key: &str, expected: &str) -> ConfigError {
+        ConfigError::Malformed(format!("{}.{key} must be {expected}", self.path))
+    }
 }
 
-pub(super) fn strings(value: &Value) -> Option<Vec<String>> {
-    match value {
-        Value::Nil => Some(Vec::new()),
-        _ => value.as_list()?.iter().map(|entry| entry.as_str().map(str::to_owned)).collect(),
+/// `None` unless the value is nil or a list of strings.
+pub fn strings(value: &Value) -> Option<Vec<String>> {
+    let mut strings = Vec::new();
+    if *value != Value::Nil {
+        for element in value.as_list()? {
+            strings.push(element.as_str()?.to_owned());
+        }
     }
+    Some(strings)
 }

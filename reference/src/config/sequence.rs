@@ -1,61 +1,75 @@
-//! Expands the main group and its sub-flows into one sequence of operators.
+//! Expands the main group and its sub-flows into one sequence of operators (CONFIG-10).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::OperatorConfig;
-use crate::base::error::{ConfigError, Limit};
-use crate::base::limits;
+use crate::base::limits::{self, Limit};
+use crate::base::load_error::ConfigError;
+use crate::config::operator_config::OperatorConfig;
 
-type Flows = BTreeMap<String, Vec<String>>;
+/// The entries of each group or sub-flow, by name.
+pub type Flows = BTreeMap<String, Vec<String>>;
 
-pub(super) fn expand(
+pub fn expand(
     operators: BTreeMap<String, OperatorConfig>,
     sub_flows: &Flows,
     groups: &Flows,
 ) -> Result<Vec<OperatorConfig>, ConfigError> {
-    if let Some(name) = operators.keys().find(|name| sub_flows.contains_key(*name)) {
-        return Err(ConfigError::AmbiguousName(name.clone()));
+    for name in operators.keys() {
+        if sub_flows.contains_key(name) {
+            return Err(ConfigError::AmbiguousName(name.clone())); // CONFIG-15
+        }
     }
-    let only_group = groups.values().next().filter(|_| groups.len() == 1);
-    let main = groups.get("main").or(only_group).ok_or(ConfigError::NoMainGroup)?;
-    let unplaced = operators.into_iter().map(|(name, operator)| (name, Some(operator))).collect();
-    let mut expansion = Expansion { unplaced, sub_flows, open: Vec::new(), entries: 0, sequence: Vec::new() };
+    // CONFIG-9.
+    let main = if groups.len() == 1 { groups.values().next() } else { groups.get("main") };
+    let main = main.ok_or(ConfigError::NoMainGroup)?;
+
+    let mut expansion = Expansion {
+        sub_flows,
+        unplaced: operators,
+        placed: BTreeSet::new(),
+        open_sub_flows: Vec::new(),
+        entries_met: 0,
+        sequence: Vec::new(),
+    };
     expansion.visit(main)?;
     Ok(expansion.sequence)
 }
 
 struct Expansion<'a> {
-    /// An operator leaves `None` here when it joins the sequence.
-    unplaced: BTreeMap<String, Option<OperatorConfig>>,
     sub_flows: &'a Flows,
-    open: Vec<&'a String>,
-    entries: usize,
+    unplaced: BTreeMap<String, OperatorConfig>,
+    placed: BTreeSet<&'a String>,
+    open_sub_flows: Vec<&'a String>,
+    entries_met: usize,
     sequence: Vec<OperatorConfig>,
 }
 
 impl<'a> Expansion<'a> {
     fn visit(&mut self, entries: &'a [String]) -> Result<(), ConfigError> {
-        self.count(entries.len())?;
+        self.check_limits(entries.len())?;
         for entry in entries {
-            if let Some(operator) = self.unplaced.get_mut(entry) {
-                self.sequence.push(operator.take().ok_or_else(|| ConfigError::RepeatedOperator(entry.clone()))?);
-                continue;
+            if let Some(operator) = self.unplaced.remove(entry) {
+                self.placed.insert(entry);
+                self.sequence.push(operator);
+            } else if self.placed.contains(entry) {
+                return Err(ConfigError::RepeatedOperator(entry.clone())); // CONFIG-13
+            } else if self.open_sub_flows.contains(&entry) {
+                return Err(ConfigError::SubFlowCycle(entry.clone())); // CONFIG-14
+            } else if let Some(sub_flow) = self.sub_flows.get(entry) {
+                self.open_sub_flows.push(entry);
+                self.visit(sub_flow)?;
+                self.open_sub_flows.pop();
+            } else {
+                return Err(ConfigError::UnknownEntry(entry.clone())); // CONFIG-12
             }
-            let sub_flow = self.sub_flows.get(entry).ok_or_else(|| ConfigError::UnknownEntry(entry.clone()))?;
-            if self.open.contains(&entry) {
-                return Err(ConfigError::SubFlowCycle(entry.clone()));
-            }
-            self.open.push(entry);
-            self.visit(sub_flow)?;
-            self.open.pop();
         }
         Ok(())
     }
 
     /// Empty sub-flows may repeat, so a small config can describe a vast expansion.
-    fn count(&mut self, entries: usize) -> Result<(), Limit> {
-        self.entries += entries;
-        Limit::check(self.open.len(), limits::SUB_FLOW_DEPTH, "levels of sub-flow")?;
-        Limit::check(self.entries, limits::OPERATORS, "pipeline entries")
+    fn check_limits(&mut self, entries: usize) -> Result<(), Limit> {
+        self.entries_met += entries;
+        Limit::check(self.open_sub_flows.len(), limits::SUB_FLOW_DEPTH, "levels of sub-flow")?;
+        Limit::check(self.entries_met, limits::OPERATORS, "pipeline entries")
     }
 }

@@ -1,32 +1,9 @@
 //! The text forms of values. They are Go's, because operators compare and hash them and errors show them.
 
-use std::fmt::{self, Write};
-
 use crate::data::value::Value;
 
-/// A name in double quotes, as Go's `%q` gives it.
-pub(crate) struct Quoted<'a>(pub &'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_char('"')?;
-        for c in self.0.chars() {
-            match c {
-                '"' | '\\' => write!(f, "\\{c}"),
-                '\x07'..='\r' => write!(f, "\\{}", char::from(b"abtnvfr"[c as usize - 7])),
-                _ if c.is_ascii_control() => write!(f, "\\x{:02x}", c as u32),
-                // Past a string's first character, Rust and Go agree on what is printable.
-                _ if c.is_ascii() || format!(" {c}").escape_debug().count() == 2 => f.write_char(c),
-                '\0'..='\u{ffff}' => write!(f, "\\u{:04x}", c as u32),
-                _ => write!(f, "\\U{:08x}", c as u32),
-            }?;
-        }
-        f.write_char('"')
-    }
-}
-
-/// Go's name for the type of a value that came from JSON.
-pub(crate) fn type_name(value: &Value) -> &'static str {
+/// Go's name for the type of a value that came from JSON (TEXT-13).
+pub fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Nil => "<nil>",
         Value::Bool(_) => "bool",
@@ -37,57 +14,102 @@ pub(crate) fn type_name(value: &Value) -> &'static str {
     }
 }
 
-/// The shortest digits that give the double back, with an exponent of `width` digits if it is outside `plain`.
-fn number(float: f64, plain: std::ops::Range<i32>, width: usize) -> String {
-    let scientific = format!("{float:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse().ok()?))) {
-        Some((digits, exponent)) if !plain.contains(&exponent) => format!("{digits}e{exponent:+0w$}", w = width + 1),
-        _ => float.to_string(),
-    }
-}
-
-/// Go's `%v`.
-pub(crate) fn plain(value: &Value) -> String {
+/// Go's `%v` (TEXT-1 to TEXT-8).
+pub fn display_form(value: &Value) -> String {
     match value {
-        Value::Nil => "<nil>".into(),
+        Value::Nil => "<nil>".to_owned(),
         Value::Bool(flag) => flag.to_string(),
-        Value::Int(int) => plain(&Value::Float(*int as f64)),
-        Value::Float(float) => number(*float, -4..6, 2),
+        Value::Int(int) => display_number(*int as f64),
+        Value::Float(float) => display_number(*float),
         Value::Str(text) => text.to_string(),
-        Value::List(list) => format!("[{}]", join(list.iter().map(plain), " ")),
-        Value::Map(map) => format!("map[{}]", join(map.iter().map(|(key, v)| format!("{key}:{}", plain(v))), " ")),
-    }
-}
-
-/// Go's `json.Marshal`.
-pub(crate) fn json(value: &Value) -> String {
-    match value {
-        Value::Nil | Value::Bool(_) => value.to_string(),
-        Value::Int(int) => json(&Value::Float(*int as f64)),
-        Value::Float(float) => number(*float, -6..21, 1),
-        Value::Str(_) => ['<', '>', '&', '\u{2028}', '\u{2029}']
-            .into_iter()
-            .fold(value.to_string(), |text, c| text.replace(c, &format!("\\u{:04x}", c as u32))),
-        Value::List(list) => format!("[{}]", join(list.iter().map(json), ",")),
+        Value::List(list) => {
+            let elements: Vec<String> = list.iter().map(display_form).collect();
+            format!("[{}]", elements.join(" "))
+        }
         Value::Map(map) => {
-            let entries = map.iter().map(|(key, value)| format!("{}:{}", json(&key.as_str().into()), json(value)));
-            format!("{{{}}}", join(entries, ","))
+            let mut entries = Vec::new();
+            for (key, value) in map.iter() {
+                entries.push(format!("{key}:{}", display_form(value)));
+            }
+            format!("map[{}]", entries.join(" "))
         }
     }
 }
 
-/// What the forms above lose: for each number in a value, how far it is from the nearest double. Two values with one
-/// text form are the same only if this is the same too.
-pub(crate) fn rounding(value: &Value) -> Vec<i128> {
+/// Plain decimal for an exponent from -4 to 5 (TEXT-2). Otherwise the exponent has at least two digits (TEXT-3).
+fn display_number(number: f64) -> String {
+    let (digits, exponent) = shortest_digits(number);
+    if (-4..=5).contains(&exponent) {
+        return number.to_string();
+    }
+    let sign = if exponent < 0 { '-' } else { '+' };
+    format!("{digits}e{sign}{:02}", exponent.abs())
+}
+
+/// Go's `json.Marshal` (TEXT-9 to TEXT-12).
+pub fn json_form(value: &Value) -> String {
     match value {
-        Value::Int(int) => vec![i128::from(*int) - *int as f64 as i128],
-        Value::Float(_) => vec![0],
-        Value::List(list) => list.iter().flat_map(rounding).collect(),
-        Value::Map(map) => map.values().flat_map(rounding).collect(),
-        Value::Nil | Value::Bool(_) | Value::Str(_) => Vec::new(),
+        Value::Nil => "null".to_owned(),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Int(int) => json_number(*int as f64),
+        Value::Float(float) => json_number(*float),
+        Value::Str(text) => json_string(text),
+        Value::List(list) => {
+            let elements: Vec<String> = list.iter().map(json_form).collect();
+            format!("[{}]", elements.join(","))
+        }
+        Value::Map(map) => {
+            let mut entries = Vec::new();
+            for (key, value) in map.iter() {
+                entries.push(format!("{}:{}", json_string(key), json_form(value)));
+            }
+            format!("{{{}}}", entries.join(","))
+        }
     }
 }
 
-pub(crate) fn join(parts: impl Iterator<Item = String>, separator: &str) -> String {
-    parts.collect::<Vec<_>>().join(separator)
+/// Plain decimal for an exponent from -6 to 20. Otherwise the exponent has no leading zero (TEXT-12).
+fn json_number(number: f64) -> String {
+    let (digits, exponent) = shortest_digits(number);
+    if (-6..=20).contains(&exponent) {
+        return number.to_string();
+    }
+    let sign = if exponent < 0 { '-' } else { '+' };
+    format!("{digits}e{sign}{}", exponent.abs())
+}
+
+/// The usual JSON string, with five more characters escaped (TEXT-11).
+fn json_string(text: &str) -> String {
+    Value::from(text)
+        .to_string()
+        .replace('<', "\\u003c")
+        .replace('>', "\\u003e")
+        .replace('&', "\\u0026")
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
+}
+
+/// The fewest digits that read back as this double, and their exponent: -1250 gives `-1.25` and 3.
+fn shortest_digits(number: f64) -> (String, i32) {
+    let scientific = format!("{number:e}");
+    match scientific.split_once('e') {
+        Some((digits, exponent)) => (digits.to_owned(), exponent.parse().expect("an exponent is an integer")),
+        // NaN and the infinities have none.
+        None => (scientific, 0),
+    }
+}
+
+/// What the forms above lose: for each number in a value, how far it is from the nearest double. Two values with one
+/// text form are the same only if this is the same too (TEXT-5, DEDUP-4).
+pub fn rounding_errors(value: &Value) -> Vec<i128> {
+    match value {
+        Value::Int(int) => {
+            let nearest_double = *int as f64;
+            vec![i128::from(*int) - nearest_double as i128]
+        }
+        Value::Float(_) => vec![0],
+        Value::List(list) => list.iter().flat_map(rounding_errors).collect(),
+        Value::Map(map) => map.values().flat_map(rounding_errors).collect(),
+        Value::Nil | Value::Bool(_) | Value::Str(_) => Vec::new(),
+    }
 }

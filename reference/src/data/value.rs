@@ -1,4 +1,4 @@
-//! Values, and the three states of a cell.
+//! Values (VALUE-1, VALUE-2), and the three states of a cell (PRESENCE-1).
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -10,22 +10,31 @@ pub type Row = BTreeMap<String, Value>;
 /// What a field holds. Values never change, so copies share their content.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
+    /// JSON's `null`.
     #[default]
     Nil,
+    /// A boolean.
     Bool(bool),
+    /// An int64, with all its bits (VALUE-3).
     Int(i64),
+    /// A float64. Negative zero is one of its own (VALUE-5).
     Float(f64),
+    /// Unicode text.
     Str(Arc<str>),
+    /// A list of values of any types.
     List(Arc<[Value]>),
+    /// A map from strings to values of any types.
     Map(Arc<Row>),
 }
 
 /// One field of one row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
+    /// The row does not have the field.
     Missing,
+    /// The row has the field, and it is nil.
     Nil,
-    /// Never [`Value::Nil`].
+    /// The row has the field, and it holds this, which is never [`Value::Nil`].
     Value(&'a Value),
 }
 
@@ -69,14 +78,17 @@ impl Value {
         }
     }
 
+    /// The text, if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         if let Value::Str(text) = self { Some(text) } else { None }
     }
 
+    /// The elements, if this is a list.
     pub fn as_list(&self) -> Option<&[Value]> {
         if let Value::List(list) = self { Some(list) } else { None }
     }
 
+    /// The entries, if this is a map.
     pub fn as_map(&self) -> Option<&Row> {
         if let Value::Map(map) = self { Some(map) } else { None }
     }
@@ -86,14 +98,19 @@ impl Value {
         self.as_map().and_then(|map| map.get(key)).unwrap_or(&Value::Nil)
     }
 
-    /// Orders two numbers by their exact values. The two zeros are equal.
+    /// Orders two numbers by their exact values (SORT-4). The two zeros are equal (SORT-3).
     pub fn compare_numbers(&self, other: &Value) -> Option<Ordering> {
-        let whole = |value: &Value| match *value {
-            Value::Int(int) => Some(i128::from(int)),
-            _ => value.as_f64().map(|float| float as i128),
-        };
+        let as_doubles = self.as_f64()?.partial_cmp(&other.as_f64()?)?;
         // Numbers that round to one double can differ only as large integers do.
-        Some(self.as_f64()?.partial_cmp(&other.as_f64()?)?.then(whole(self)?.cmp(&whole(other)?)))
+        Some(as_doubles.then(self.whole_part().cmp(&other.whole_part())))
+    }
+
+    fn whole_part(&self) -> i128 {
+        match *self {
+            Value::Int(int) => i128::from(int),
+            Value::Float(float) => float as i128,
+            _ => 0,
+        }
     }
 
     /// A map with these entries.

@@ -1,40 +1,23 @@
 //! What a request carries beside its data.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use crate::base::budget::Budget;
 use crate::data::value::{Row, Value};
 use crate::sync::{AtomicBool, Ordering};
 
 type Log = dyn Fn(&str) + Send + Sync;
-
-/// The caller's way to end work that takes too long. By default it never does.
-#[derive(Clone, Default)]
-pub(crate) struct Stop(Option<Arc<dyn Fn() -> bool + Send + Sync>>);
-
-impl Stop {
-    pub fn new(stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(stop)))
-    }
-
-    pub fn is_due(&self) -> bool {
-        self.0.as_ref().is_some_and(|stop| stop())
-    }
-}
-
-impl std::fmt::Debug for Stop {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Stop").finish_non_exhaustive()
-    }
-}
 
 /// Cancellation, resources and the log. A clone is the same context, so another thread can cancel it.
 #[derive(Clone)]
 pub struct Context {
     /// Its own flag last, after those of the contexts that it was made from.
     cancelled: Vec<Arc<AtomicBool>>,
-    resources: Option<Arc<Row>>,
+    pub(crate) resources: Option<Arc<Row>>,
     log: Option<Arc<Log>>,
-    stop: Stop,
+    pub(crate) stop: Stop,
+    pub(crate) budget: Budget,
 }
 
 impl Default for Context {
@@ -44,11 +27,13 @@ impl Default for Context {
 }
 
 impl Context {
+    /// A context with no resources of its own and no log, which nothing stops.
     pub fn new() -> Self {
-        Self { cancelled: vec![Arc::new(AtomicBool::new(false))], resources: None, log: None, stop: Stop::default() }
+        let cancelled = vec![Arc::new(AtomicBool::new(false))];
+        Self { cancelled, resources: None, log: None, stop: Stop::default(), budget: Budget::new() }
     }
 
-    /// Static resources, in place of the config's `resource_config`.
+    /// Static resources, in place of the config's `resource_config` (RESOURCE-1, RESOURCE-4).
     #[must_use]
     pub fn with_resources(self, resources: Row) -> Self {
         Self { resources: Some(Arc::new(resources)), ..self }
@@ -56,9 +41,8 @@ impl Context {
 
     /// Where `observe_log` and Lua's `print` write. Without this, nowhere.
     #[must_use]
-    pub fn with_log(mut self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.log = Some(Arc::new(log));
-        self
+    pub fn with_log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { log: Some(Arc::new(log)), ..self }
     }
 
     /// Work stops within moments once `stop` gives true. The request then fails with an error whose
@@ -71,34 +55,55 @@ impl Context {
 
     /// Whether the function given to [`with_stop`](Self::with_stop) gives true.
     pub fn is_stopped(&self) -> bool {
-        self.stop.is_due()
+        self.stop.0.as_ref().is_some_and(|stop| (stop.0)())
     }
 
+    /// Cancels every request that runs in this context (FAIL-12).
     pub fn cancel(&self) {
         if let Some(flag) = self.cancelled.last() {
             flag.store(true, Ordering::Release);
         }
     }
 
+    /// Whether the caller has cancelled the request, or another of its operators has failed.
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.iter().any(|flag| flag.load(Ordering::Acquire))
     }
 
+    /// The resource of this name.
     pub fn resource(&self, name: &str) -> Option<&Value> {
         self.resources.as_ref()?.get(name)
     }
 
+    /// Writes a line to the log, if there is one.
     pub fn log(&self, line: &str) {
         if let Some(log) = &self.log {
             log(line);
         }
     }
 
-    /// The context of one request: cancelled with this one, but also by itself when an operator fails.
-    pub(crate) fn for_request(&self, config_resources: &Arc<Row>) -> Self {
-        let mut context = self.clone();
-        context.cancelled.push(Arc::new(AtomicBool::new(false)));
-        context.resources.get_or_insert_with(|| config_resources.clone());
-        context
+    /// A context that is cancelled with this one, and can also be cancelled alone.
+    pub(crate) fn child(&self) -> Self {
+        let mut child = self.clone();
+        child.cancelled.push(Arc::new(AtomicBool::new(false)));
+        child
+    }
+}
+
+/// The caller's way to end work that takes too long. By default it never does.
+#[derive(Clone, Default)]
+pub(crate) struct Stop(Option<Arc<AssertUnwindSafe<Box<StopFunction>>>>);
+
+type StopFunction = dyn Fn() -> bool + Send + Sync;
+
+impl Stop {
+    pub fn new(stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(AssertUnwindSafe(Box::new(stop)))))
+    }
+}
+
+impl std::fmt::Debug for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Stop").finish_non_exhaustive()
     }
 }

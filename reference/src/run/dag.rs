@@ -1,4 +1,4 @@
-//! Which operators wait for which, from the fields that they declare and their row-set markers.
+//! Which operators wait for which, from the fields that they declare and their row-set markers (DAG-1 to DAG-9).
 //!
 //! The operators that touch one thing fall, in pipeline order, into groups: a run of readers, a run of appenders, or
 //! one writer. Each operator waits for the group before its own. Waiting for groups instead of for single operators
@@ -6,14 +6,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::config::OperatorConfig;
+use crate::config::operator_config::OperatorConfig;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Thing<'a> {
     CommonField(&'a str),
     ItemField(&'a str),
     RowSet,
-    /// An operator writes this by finishing, and those that name it in `sources` read it.
+    /// An operator writes this by finishing, and those that name it in `sources` read it (DAG-9).
     Operator(&'a str),
 }
 
@@ -24,11 +24,9 @@ enum Access {
     Write,
 }
 
+/// What an operator does to each thing: the first table of the specification's chapter on order.
 fn accesses(operator: &OperatorConfig) -> BTreeMap<Thing<'_>, Access> {
     let (lists, markers) = (&operator.metadata, operator.row_set);
-    let item_write = if markers.additive { Access::Append } else { Access::Write };
-    let has_item_fields = !lists.item_input.is_empty() || !lists.item_output.is_empty();
-
     let mut accesses = BTreeMap::new();
     let mut add = |thing, access| {
         // Two kinds of access to one thing conflict with everything that a write does.
@@ -37,13 +35,24 @@ fn accesses(operator: &OperatorConfig) -> BTreeMap<Thing<'_>, Access> {
             *known = Access::Write;
         }
     };
-    operator.common_reads().for_each(|field| add(Thing::CommonField(field), Access::Read));
-    lists.common_output.iter().for_each(|field| add(Thing::CommonField(field), Access::Write));
-    lists.item_input.iter().for_each(|field| add(Thing::ItemField(field), Access::Read));
-    lists.item_output.iter().for_each(|field| add(Thing::ItemField(field), item_write));
-    operator.sources.iter().for_each(|source| add(Thing::Operator(source), Access::Read));
-    add(Thing::Operator(&operator.name), Access::Write);
-    if markers.consumes || has_item_fields && !markers.additive {
+
+    // DAG-2, DAG-3.
+    for field in operator.common_reads() {
+        add(Thing::CommonField(field), Access::Read);
+    }
+    for field in &lists.common_output {
+        add(Thing::CommonField(field), Access::Write);
+    }
+    for field in &lists.item_input {
+        add(Thing::ItemField(field), Access::Read);
+    }
+    for field in &lists.item_output {
+        add(Thing::ItemField(field), if markers.additive { Access::Append } else { Access::Write });
+    }
+
+    // DAG-5 to DAG-7.
+    let has_item_fields = !lists.item_input.is_empty() || !lists.item_output.is_empty();
+    if markers.consumes || (has_item_fields && !markers.additive) {
         add(Thing::RowSet, Access::Read);
     }
     if markers.additive {
@@ -52,7 +61,20 @@ fn accesses(operator: &OperatorConfig) -> BTreeMap<Thing<'_>, Access> {
     if markers.mutates {
         add(Thing::RowSet, Access::Write);
     }
+
+    for source in &operator.sources {
+        add(Thing::Operator(source), Access::Read);
+    }
+    add(Thing::Operator(&operator.name), Access::Write);
     accesses
+}
+
+/// The newest group of the operators that touch one thing.
+#[derive(Clone, Copy)]
+struct Newest {
+    access: Access,
+    group: usize,
+    group_before: Option<usize>,
 }
 
 /// Operators are named by their position in the pipeline.
@@ -76,21 +98,22 @@ pub(crate) struct Progress {
 impl Dag {
     pub fn new<'a>(operators: impl Iterator<Item = &'a OperatorConfig>) -> Self {
         let mut dag = Dag { member_of: Vec::new(), waiters: Vec::new(), start: Progress::default() };
-        // For each thing: the access of its newest group, that group, and the one before it.
-        let mut newest: BTreeMap<Thing, (Access, usize, Option<usize>)> = BTreeMap::new();
+        let mut newest_by_thing: BTreeMap<Thing, Newest> = BTreeMap::new();
         for (position, operator) in operators.enumerate() {
             dag.member_of.push(Vec::new());
             dag.start.awaited.push(0);
             for (thing, access) in accesses(operator) {
-                let (group, before) = match newest.get(&thing) {
-                    Some(&(same, group, before)) if same == access && access != Access::Write => (group, before),
-                    other => (dag.new_group(), other.map(|&(_, group, _)| group)),
+                let newest = match newest_by_thing.get(&thing) {
+                    // Readers do not wait for each other, and nor do appenders (DAG-8).
+                    Some(&newest) if newest.access == access && access != Access::Write => newest,
+                    Some(older) => Newest { access, group: dag.new_group(), group_before: Some(older.group) },
+                    None => Newest { access, group: dag.new_group(), group_before: None },
                 };
-                newest.insert(thing, (access, group, before));
-                dag.member_of[position].push(group);
-                dag.start.unfinished[group] += 1;
-                if let Some(before) = before {
-                    dag.waiters[before].push(position);
+                newest_by_thing.insert(thing, newest);
+                dag.member_of[position].push(newest.group);
+                dag.start.unfinished[newest.group] += 1;
+                if let Some(group_before) = newest.group_before {
+                    dag.waiters[group_before].push(position);
                     dag.start.awaited[position] += 1;
                 }
             }

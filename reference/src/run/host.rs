@@ -2,39 +2,43 @@
 
 use std::sync::Arc;
 
-use crate::base::error::{Error, RequestError};
+use crate::base::error::Error;
+use crate::base::panics::NO_PANIC;
+use crate::base::run_error::RequestError;
 use crate::data::request::Request;
 use crate::operator::context::Context;
 use crate::run::engine::Engine;
-use crate::run::scheduler::NO_PANIC;
 use crate::run::trace::Execution;
 use crate::sync::RwLock;
 
-/// Serves requests from the current engine, and closes each engine once it is retired.
+/// Serves requests from the current engine, and closes each engine once it is retired (LOCK-6, LOCK-7).
 pub struct Host {
     /// `None` after shutdown.
     current: RwLock<Option<Arc<Engine>>>,
 }
 
 impl Host {
+    /// A host that serves from this engine.
     pub fn new(engine: Engine) -> Self {
         Self { current: RwLock::new(Some(Arc::new(engine))) }
     }
 
+    /// Runs a request on the current engine. A reload never refuses one; a shutdown does.
     pub fn execute(&self, mut request: Request, context: &Context) -> Execution {
-        let mut tried: Option<Arc<Engine>> = None;
-        loop {
-            let current = self.current.read().expect(NO_PANIC).clone();
-            // Meeting the same closed engine again means that it was closed before it was handed over.
-            let Some(engine) = current.filter(|engine| !tried.is_some_and(|tried| Arc::ptr_eq(&tried, engine))) else {
-                return Error::from(RequestError::ShutDown).into();
-            };
-            match engine.execute_if_open(request, context) {
+        let mut engine = self.current();
+        while let Some(tried) = engine {
+            match tried.execute_if_open(request, context) {
                 Ok(execution) => return execution,
-                // It was retired a moment ago, so its successor is already in place.
-                Err(unserved) => (request, tried) = (unserved, Some(engine)),
+                Err(unserved) => request = unserved,
             }
+            // It was retired a moment ago, so its successor is in place, unless it was closed before it came here.
+            engine = self.current().filter(|successor| !Arc::ptr_eq(successor, &tried));
         }
+        Error::from(RequestError::ShutDown).into()
+    }
+
+    fn current(&self) -> Option<Arc<Engine>> {
+        self.current.read().expect(NO_PANIC).clone()
     }
 
     /// New requests go to `engine` at once. The old engine is closed when its own have ended.

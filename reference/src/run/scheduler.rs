@@ -1,93 +1,156 @@
 //! Runs the operators of one request in parallel.
 //!
-//! The frame has one read-write lock. An operator's input is built under the read lock, it executes under no lock, and
-//! its whole output is written back under the write lock. Only then is it reported as finished.
+//! The frame has one read-write lock. An operator's input is built under the read lock (LOCK-2), it executes under no
+//! lock (LOCK-4), and its whole output is written back under the write lock (LOCK-1). Only then is it reported as
+//! finished (LOCK-3).
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::base::error::Error;
 use crate::base::limits;
-use crate::data::frame::Frame;
+use crate::base::panics::{NO_PANIC, contain};
+use crate::base::run_error::ExecuteError;
+use crate::data::request_frame::RequestFrame;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
-use crate::operator::output::OperatorOutput;
 use crate::run::plan::Plan;
-use crate::run::step::{Pending, Step};
-use crate::run::trace::{Execution, Trace};
-use crate::sync::{RwLock, mpsc, thread};
+use crate::run::shard;
+use crate::run::step::{Executed, Step, Turn};
+use crate::run::trace::Execution;
+use crate::sync::{self, JoinHandle, RwLock, mpsc};
 
-/// Operators' panics are contained before they reach a lock or a thread of the engine.
-pub(crate) const NO_PANIC: &str = "the engine's own code does not panic";
+type SharedFrame = Arc<RwLock<RequestFrame>>;
 
-type SharedFrame = Arc<RwLock<Box<dyn Frame>>>;
+/// A turn that has ended, after its operator's position in the pipeline.
+type Report = (usize, Turn);
 
-pub(crate) fn run(plan: &Plan, frame: Box<dyn Frame>, context: &Context) -> Execution {
-    let frame: SharedFrame = Arc::new(RwLock::new(frame));
+pub(crate) fn run(plan: &Plan, frame: RequestFrame, context: &Context) -> Execution {
     let (mut progress, ready) = plan.dag.start();
-    let mut ready = VecDeque::from(ready);
-    let mut running = BTreeMap::new();
-    let (report, reports) = mpsc::channel();
+    let (reporter, reports) = mpsc::channel();
+    let frame = Arc::new(RwLock::new(frame));
+    let mut turns = Turns { plan, frame, context, ready: ready.into(), running: BTreeMap::new(), reporter, reports };
     let mut trace = vec![None; plan.steps.len()];
     let mut failure = None;
 
-    while !ready.is_empty() || !running.is_empty() {
-        let (position, (traced, outcome)) = if running.is_empty() && ready.len() == 1 {
-            // Nothing can run beside this one, so it needs no thread.
-            let position = ready.pop_front().expect("one is ready");
-            (position, take_turn(&plan.steps[position], &frame, context))
-        } else {
-            for position in ready.drain(..ready.len().min(limits::THREADS - running.len())) {
-                let (step, frame, context, report) =
-                    (plan.steps[position].clone(), frame.clone(), context.clone(), report.clone());
-                let work = move || report.send((position, take_turn(&step, &frame, &context))).expect(NO_PANIC);
-                running.insert(position, thread::spawn(work));
-            }
-            let (position, turn) = reports.recv().expect(NO_PANIC);
-            running.remove(&position).expect("it was running").join().expect(NO_PANIC);
-            (position, turn)
-        };
-        trace[position] = traced;
-        match outcome {
-            // Later errors may be no more than the echo of the first one's cancellation.
-            _ if failure.is_some() => {}
-            Ok(()) => ready.extend(plan.dag.finish(&mut progress, position)),
+    // This goes on after a failure, until nothing is running (LOCK-5).
+    while let Some((position, turn)) = turns.next_to_end() {
+        trace[position] = turn.trace;
+        if failure.is_some() {
+            // The first error stands (DAG-11). A later one may be no more than the echo of its cancellation.
+            continue;
+        }
+        match turn.result {
+            Ok(()) => turns.ready.extend(plan.dag.finish(&mut progress, position)), // DAG-1
             Err(error) => {
                 failure = Some(error);
                 context.cancel();
-                ready.clear();
+                turns.ready.clear(); // DAG-10
             }
         }
     }
-    let result = failure.map_or_else(|| Ok(plan.to_result(frame.read().expect(NO_PANIC).as_ref())), Err);
+    let result = match failure {
+        Some(error) => Err(error),
+        None => Ok(plan.to_result(&turns.frame.read().expect(NO_PANIC))),
+    };
     Execution::new(result, trace)
 }
 
-/// The operator's trace, if it got far enough to have one, and how its turn ended.
-fn take_turn(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> (Option<Trace>, Result<(), Error>) {
-    let run = || {
-        let input = step.build_input(context, frame.read().expect(NO_PANIC).as_ref())?;
-        let Some(input) = input else { return Ok(None) };
-        let output = execute(step, context, &input)?;
-        step.accept(&input, output).map(Some)
-    };
-    match run() {
-        Ok(Some(Pending { output, trace })) => {
-            (Some(trace), step.write_back(frame.write().expect(NO_PANIC).as_mut(), output))
+/// The turns that may start, and those that are running.
+struct Turns<'a> {
+    plan: &'a Plan,
+    frame: SharedFrame,
+    context: &'a Context,
+    ready: VecDeque<usize>,
+    running: BTreeMap<usize, JoinHandle<()>>,
+    reporter: mpsc::Sender<Report>,
+    reports: mpsc::Receiver<Report>,
+}
+
+impl Turns<'_> {
+    /// Starts the turns that are ready, and waits for one to end. `None` if there is none left.
+    fn next_to_end(&mut self) -> Option<Report> {
+        while self.running.len() < limits::THREADS {
+            let Some(position) = self.ready.pop_front() else { break };
+            let step = &self.plan.steps[position];
+            if self.running.is_empty() && self.ready.is_empty() {
+                // Nothing can run beside this one, so it needs no thread.
+                return Some((position, take_turn(step, &self.frame, self.context)));
+            }
+            match self.start(position) {
+                Ok(thread) => self.running.insert(position, thread),
+                Err(cause) => return Some((position, no_thread(step, &cause).into())),
+            };
         }
-        Ok(None) => (Some(step.skipped()), Ok(())),
-        Err(error) => (None, Err(error)),
+        if self.running.is_empty() {
+            return None;
+        }
+        let (position, turn) = self.reports.recv().expect(NO_PANIC);
+        self.running.remove(&position).expect("it was running").join().expect(NO_PANIC);
+        Some((position, turn))
+    }
+
+    fn start(&self, position: usize) -> std::io::Result<JoinHandle<()>> {
+        let (step, frame) = (self.plan.steps[position].clone(), self.frame.clone());
+        let (context, reporter) = (self.context.clone(), self.reporter.clone());
+        sync::spawn(move || reporter.send((position, take_turn(&step, &frame, &context))).expect(NO_PANIC))
     }
 }
 
-fn execute(step: &Arc<Step>, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Error> {
+/// Always gives a turn, even if the engine's own code panics. Otherwise the scheduler would wait for it for ever.
+fn take_turn(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> Turn {
+    match contain(|| read_execute_and_write(step, frame, context)) {
+        Ok(Ok(turn)) => turn,
+        Ok(Err(error)) => error.into(),
+        Err(panic) => step.error(ExecuteError::Breakdown(panic)).into(),
+    }
+}
+
+fn read_execute_and_write(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> Result<Turn, Error> {
+    let input = step.build_input(context, &*frame.read().expect(NO_PANIC))?;
+    let Some(input) = input.map(Arc::new) else { return Ok(step.skipped()) };
+    let output = execute(step, context, &input)?;
+    let pending = step.accept(context, &input, output)?;
+    Ok(step.write_back(&mut frame.write().expect(NO_PANIC), pending))
+}
+
+fn execute(step: &Arc<Step>, context: &Context, input: &Arc<OperatorInput>) -> Executed {
     let Some(shards) = step.shards(input) else { return step.execute(context, input) };
-    let spawn = |rows: &std::ops::Range<usize>| {
-        let (step, context, input) = (step.clone(), context.clone(), input.slice(rows.clone()));
-        thread::spawn(move || step.execute(&context, &input))
-    };
-    let threads: Vec<_> = shards.iter().map(spawn).collect();
-    // Every shard is joined before any error is looked at, so that none outlives the request.
-    let outputs: Vec<_> = threads.into_iter().map(|thread| thread.join().expect(NO_PANIC)).collect();
-    step.merge(shards, outputs.into_iter().collect::<Result<_, _>>()?)
+    let results = execute_shards(step, &context.child(), input, &shards);
+    step.merge(&shards, results).map_err(|mut errors| errors.remove(0))
+}
+
+/// Gives each shard a thread, as far as the request has threads to spare. Beyond that, shards share them.
+fn execute_shards(
+    step: &Arc<Step>,
+    context: &Context,
+    input: &Arc<OperatorInput>,
+    shards: &[Range<usize>],
+) -> Vec<Executed> {
+    let mut spare_threads = context.budget.shard_threads.empty_lease();
+    while spare_threads.amount() < shards.len() && spare_threads.grow(1).is_ok() {}
+    if spare_threads.amount() == 0 {
+        return step.execute_shards(context, input, shards);
+    }
+
+    let mut threads = Vec::new();
+    for share in shard::split(shards.len(), spare_threads.amount()) {
+        let (step, context, input, shards) = (step.clone(), context.clone(), input.clone(), shards[share].to_vec());
+        threads.push(sync::spawn(move || contain(|| step.execute_shards(&context, &input, &shards))));
+    }
+    // Every thread is joined before any error is looked at, so that none outlives the request (LOCK-5).
+    let mut results = Vec::new();
+    for thread in threads {
+        match thread.map(|thread| thread.join().expect(NO_PANIC)) {
+            Ok(Ok(share)) => results.extend(share),
+            Ok(Err(panic)) => results.push(Err(step.error(ExecuteError::Breakdown(panic)))),
+            Err(cause) => results.push(Err(no_thread(step, &cause))),
+        }
+    }
+    results
+}
+
+fn no_thread(step: &Step, cause: &std::io::Error) -> Error {
+    step.error(ExecuteError::Breakdown(format!("no thread could be started: {cause}")))
 }

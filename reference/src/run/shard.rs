@@ -2,32 +2,46 @@
 
 use std::ops::Range;
 
-use crate::base::error::ExecuteError;
-use crate::operator::output::{Index, ItemWrite, OperatorOutput, check_index};
+use crate::base::run_error::ExecuteError;
+use crate::operator::index::{Index, check_index};
+use crate::operator::output::OperatorOutput;
 
-/// Contiguous ranges whose sizes differ by at most one, the larger first. There is always at least one.
-pub(crate) fn split(rows: usize, shards: usize) -> Vec<Range<usize>> {
-    let shards = shards.min(rows).max(1);
-    let start = |shard: usize| shard * (rows / shards) + shard.min(rows % shards);
-    (0..shards).map(|shard| start(shard)..start(shard + 1)).collect()
+/// Runs of neighbouring rows whose sizes differ by at most one, the larger first (PARALLEL-8, PARALLEL-9).
+pub(crate) fn split(rows: usize, at_most: usize) -> Vec<Range<usize>> {
+    let count = at_most.min(rows).max(1);
+    let (smaller_size, larger_count) = (rows / count, rows % count);
+    let mut shards = Vec::new();
+    let mut start = 0;
+    for shard in 0..count {
+        let size = if shard < larger_count { smaller_size + 1 } else { smaller_size };
+        shards.push(start..start + size);
+        start += size;
+    }
+    shards
 }
 
 /// One output with the frame's indexes, from each shard's rows and output.
-pub(crate) fn merge(shards: Vec<(Range<usize>, OperatorOutput)>) -> Result<OperatorOutput, ExecuteError> {
-    let total = shards.last().map_or(0, |(rows, _)| rows.end);
+pub(crate) fn merge(shards: &[Range<usize>], outputs: Vec<OperatorOutput>) -> Result<OperatorOutput, ExecuteError> {
+    let row_count = shards.last().map_or(0, |rows| rows.end);
     let mut merged = OperatorOutput::default();
-    for (rows, output) in shards {
+    for (rows, output) in shards.iter().zip(outputs) {
         if !output.common_writes.is_empty() || !output.added_items.is_empty() || output.item_order.is_some() {
-            return Err(ExecuteError::ShardMisuse);
+            return Err(ExecuteError::ShardMisuse); // PARALLEL-17
         }
         let in_frame = |index: i64| index.saturating_add(rows.start.signed());
-        for ItemWrite { index, field, value } in output.item_writes {
-            check_index("SetItem", in_frame(index), total)?;
-            index.within(rows.len()).ok_or(ExecuteError::OutsideShard { index, count: rows.len() })?;
-            merged.item_writes.push(ItemWrite { index: in_frame(index), field, value });
+        for mut write in output.item_writes {
+            check_index("SetItem", in_frame(write.index), row_count)?; // PARALLEL-14
+            if write.index.within(rows.len()).is_none() {
+                return Err(ExecuteError::OutsideShard { index: write.index, count: rows.len() });
+            }
+            write.index = in_frame(write.index);
+            merged.item_writes.push(write);
         }
+        // These fail later, as a type violation (PARALLEL-16).
         merged.removed_items.extend(output.removed_items.into_iter().map(in_frame));
-        merged.warning = merged.warning.or(output.warning);
+        merged.warning = merged.warning.or(output.warning); // PARALLEL-13
+        merged.unspecified = merged.unspecified.or(output.unspecified);
+        merged.memory.absorb(output.memory);
     }
     Ok(merged)
 }

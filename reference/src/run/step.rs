@@ -4,20 +4,29 @@
 //! run on one thread in any order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::base::error::{Error, ExecuteError};
+use crate::base::budget::Lease;
+use crate::base::error::Error;
+use crate::base::operator_type::OperatorType;
+use crate::base::panics::contain;
 use crate::base::profile::Profile;
-use crate::config::OperatorConfig;
+use crate::base::run_error::ExecuteError;
+use crate::config::operator_config::OperatorConfig;
 use crate::data::frame::Frame;
+use crate::data::request_frame::RequestFrame;
 use crate::data::value::{Cell, Value};
 use crate::operator::context::Context;
-use crate::operator::input::{InputSpec, OperatorInput};
-use crate::operator::interface::{Operator, OperatorType, contain};
+use crate::operator::input::OperatorInput;
+use crate::operator::input_spec::InputSpec;
+use crate::operator::interface::Operator;
 use crate::operator::output::OperatorOutput;
+use crate::operator::snapshot;
 use crate::run::shard;
 use crate::run::template::Templates;
-use crate::run::trace::{Trace, input_snapshot, output_snapshot};
+use crate::run::trace::Trace;
 
+/// An operator with all that was worked out for it at load.
 pub(crate) struct Step {
     pub config: OperatorConfig,
     pub operator: Box<dyn Operator>,
@@ -27,16 +36,32 @@ pub(crate) struct Step {
     pub profile: Profile,
 }
 
+/// What one call of Execute gave.
+pub(crate) type Executed = Result<OperatorOutput, Error>;
+
 /// What an operator that ran leaves to be written back.
 #[derive(Clone, Debug)]
 pub(crate) struct Pending {
     pub output: OperatorOutput,
-    /// It is reported even if the write-back fails.
     pub trace: Trace,
+    pub snapshot_memory: Lease,
+}
+
+/// How a turn ended.
+pub(crate) struct Turn {
+    /// A turn that failed has one only if it was the write-back that failed (FAIL-11, DEBUG-10).
+    pub trace: Option<Trace>,
+    pub result: Result<(), Error>,
+}
+
+impl From<Error> for Turn {
+    fn from(error: Error) -> Self {
+        Self { trace: None, result: Err(error) }
+    }
 }
 
 impl Step {
-    /// `None` if the operator is skipped: any value but false in a skip field does that.
+    /// `None` if the operator is skipped, and then nothing is checked (SKIP-8, TEMPLATE-4).
     pub fn build_input(&self, context: &Context, frame: &dyn Frame) -> Result<Option<OperatorInput>, Error> {
         if context.is_stopped() {
             return Err(self.error(ExecuteError::OutOfTime));
@@ -44,81 +69,139 @@ impl Step {
         if context.is_cancelled() {
             return Err(self.error(ExecuteError::Cancelled));
         }
-        let is_set = |field: &String| matches!(frame.common(field), Cell::Value(value) if *value != Value::Bool(false));
-        if self.config.skip.iter().any(is_set) {
+        if self.is_skipped(frame) {
             return Ok(None);
         }
+        let memory = context.budget.memory.lease(self.inputs.size(frame.item_count()));
+        let memory = memory.map_err(|limit| self.error(limit))?;
+        // Inputs come before markers (TEMPLATE-5).
         let mut input = self.inputs.build_input(frame).map_err(|cause| self.error(cause))?;
         input.templated = self.templates.resolve(frame).map_err(|cause| self.error(cause))?;
+        input.memory = Arc::new(memory);
         Ok(Some(input))
     }
 
-    /// The rows of each shard, if the input is to be split.
-    pub fn shards(&self, input: &OperatorInput) -> Option<Vec<Range<usize>>> {
-        if self.config.data_parallel <= 1 {
-            return None;
-        }
-        Some(shard::split(input.item_count(), self.config.data_parallel as usize)).filter(|shards| shards.len() > 1)
+    /// SKIP-1.
+    fn is_skipped(&self, frame: &dyn Frame) -> bool {
+        self.config.skip.iter().any(|guard| match frame.common(guard) {
+            Cell::Missing | Cell::Nil | Cell::Value(Value::Bool(false)) => false,
+            Cell::Value(_) => true,
+        })
+    }
+
+    /// The turn of an operator that is skipped. Those that depend on it still run (SKIP-9).
+    pub fn skipped(&self) -> Turn {
+        Turn { trace: Some(Trace { skipped: true, ..self.empty_trace() }), result: Ok(()) }
     }
 
     /// One call of the operator, for the whole input or for one shard.
-    pub fn execute(&self, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Error> {
-        let mut output = OperatorOutput::default();
+    pub fn execute(&self, context: &Context, input: &OperatorInput) -> Executed {
+        let mut output = OperatorOutput::within(&context.budget);
         match contain(|| self.operator.execute(context, input, &mut output)) {
-            Ok(Ok(())) => Ok(output),
-            Ok(Err(error)) => Err(self.error(ExecuteError::Returned(error))),
-            Err(text) => Err(self.error(ExecuteError::Panic(text))),
+            Ok(Ok(())) => output.check_memory().map_err(|limit| self.error(limit))?,
+            Ok(Err(error)) => return Err(self.error(ExecuteError::Returned(error))), // FAIL-3, FAIL-5
+            Err(panic) => return Err(self.error(ExecuteError::Panic(panic))),        // FAIL-7, FAIL-8
         }
+        Ok(output)
     }
 
-    /// Executes on this thread, shard by shard. Gives each failing shard's error, as any can be first (PARALLEL-12).
+    /// The rows of each shard, unless the operator runs on its whole input (PARALLEL-1, PARALLEL-18).
+    pub fn shards(&self, input: &OperatorInput) -> Option<Vec<Range<usize>>> {
+        if self.config.data_parallel <= 1 || input.item_count() <= 1 {
+            return None;
+        }
+        Some(shard::split(input.item_count(), self.config.data_parallel as usize))
+    }
+
+    /// Executes shards one after another. If the reference itself falls short, the rest would be work for nothing, so
+    /// that cancels `context`, which only the shards of this operator may share.
+    pub fn execute_shards(&self, context: &Context, input: &OperatorInput, shards: &[Range<usize>]) -> Vec<Executed> {
+        let mut results = Vec::new();
+        for rows in shards {
+            let result = match context.is_stopped() {
+                true => Err(self.error(ExecuteError::OutOfTime)),
+                false => self.execute(context, &input.slice(rows.clone())),
+            };
+            let falls_short = result.as_ref().is_err_and(|error| error.shortfall().is_some());
+            results.push(result);
+            if falls_short {
+                context.cancel();
+                break;
+            }
+        }
+        results
+    }
+
+    /// The shards' outputs as one, or else each error that can be the request's (PARALLEL-12).
+    pub fn merge(&self, shards: &[Range<usize>], results: Vec<Executed>) -> Result<OperatorOutput, Vec<Error>> {
+        let (mut outputs, mut errors) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(output) => outputs.push(output),
+                // Other errors may be no more than the echo of its cancellation.
+                Err(error) if error.shortfall().is_some() => return Err(vec![error]),
+                Err(error) => errors.push(error),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        shard::merge(shards, outputs).map_err(|cause| vec![self.error(cause)])
+    }
+
+    /// Executes the operator, or all its shards, on this thread, and accepts the output.
     pub fn execute_in_order(&self, context: &Context, input: &OperatorInput) -> Result<Pending, Vec<Error>> {
         let output = match self.shards(input) {
-            None => self.execute(context, input),
-            Some(shards) => {
-                let (mut outputs, mut errors) = (Vec::new(), Vec::new());
-                for rows in &shards {
-                    match self.execute(context, &input.slice(rows.clone())) {
-                        Ok(output) => outputs.push(output),
-                        Err(error) => errors.push(error),
-                    }
-                }
-                if !errors.is_empty() {
-                    return Err(errors);
-                }
-                self.merge(shards, outputs)
-            }
+            None => self.execute(context, input).map_err(|error| vec![error])?,
+            Some(shards) => self.merge(&shards, self.execute_shards(&context.child(), input, &shards))?,
         };
-        output.and_then(|output| self.accept(input, output)).map_err(|error| vec![error])
+        self.accept(context, input, output).map_err(|error| vec![error])
     }
 
-    pub fn merge(&self, shards: Vec<Range<usize>>, outputs: Vec<OperatorOutput>) -> Result<OperatorOutput, Error> {
-        shard::merge(shards.into_iter().zip(outputs).collect()).map_err(|cause| self.error(cause))
-    }
-
-    pub fn accept(&self, input: &OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
+    /// Checks the output against the operator's type (WRITE-16), and takes the snapshots (DEBUG-1, DEBUG-8).
+    pub fn accept(&self, context: &Context, input: &OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
         output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
-        let trace = Trace {
-            operator: self.config.name.clone(),
-            skipped: false,
-            warning: output.warning.clone(),
-            input_snapshot: self.config.debug.then(|| input_snapshot(input)),
-            output_snapshot: self.config.debug.then(|| output_snapshot(&output)),
-        };
-        Ok(Pending { output, trace })
+        let mut trace = self.empty_trace();
+        trace.warning = output.warning.clone();
+        trace.unspecified = output.unspecified.clone();
+        let mut snapshot_memory = context.budget.memory.empty_lease();
+        if self.config.debug {
+            let bytes = snapshot::size_of_input(input) + snapshot::size_of_output(&output, input.row_count);
+            snapshot_memory.grow(bytes).map_err(|limit| self.error(limit))?;
+            trace.input_snapshot = Some(snapshot::of_input(input));
+            trace.output_snapshot = Some(snapshot::of_output(&output));
+        }
+        Ok(Pending { output, trace, snapshot_memory })
     }
 
-    pub fn write_back(&self, frame: &mut dyn Frame, output: OperatorOutput) -> Result<(), Error> {
-        let source = (self.kind == OperatorType::Recall).then_some(self.config.name.as_str());
-        output.apply_output(frame, source).map_err(|cause| self.error(cause))
+    pub fn write_back(&self, frame: &mut RequestFrame, pending: Pending) -> Turn {
+        // The snapshots last as long as the frame does.
+        frame.memory.absorb(pending.snapshot_memory);
+        let result = self.apply(frame, pending.output).map_err(|cause| self.error(cause));
+        Turn { trace: Some(pending.trace), result }
     }
 
-    pub fn skipped(&self) -> Trace {
+    fn apply(&self, frame: &mut RequestFrame, mut output: OperatorOutput) -> Result<(), ExecuteError> {
+        frame.check_room(&output.item_fields(), output.added_items.len())?;
+        // From here on the frame counts this memory.
+        output.memory = Lease::default();
+        let source = if self.kind == OperatorType::Recall { Some(self.config.name.as_str()) } else { None };
+        output.apply_output(frame, source)
+    }
+
+    pub fn error(&self, cause: impl Into<ExecuteError>) -> Error {
+        Error::Execute { operator: self.config.name.clone(), cause: cause.into() }
+    }
+
+    fn empty_trace(&self) -> Trace {
         let operator = self.config.name.clone();
-        Trace { operator, skipped: true, warning: None, input_snapshot: None, output_snapshot: None }
-    }
-
-    fn error(&self, cause: ExecuteError) -> Error {
-        Error::Execute { operator: self.config.name.clone(), cause }
+        Trace {
+            operator,
+            skipped: false,
+            warning: None,
+            input_snapshot: None,
+            output_snapshot: None,
+            unspecified: None,
+        }
     }
 }

@@ -1,38 +1,45 @@
 //! What a request reports beside its result: warnings and debug snapshots.
 
-use std::collections::BTreeMap;
-
 use crate::base::error::Error;
+use crate::base::quoted::Quoted;
+use crate::base::shortfall::Shortfall;
 use crate::data::request::Response;
-use crate::data::text::Quoted;
-use crate::data::value::{Row, Value};
-use crate::operator::input::OperatorInput;
-use crate::operator::output::{ItemWrite, OperatorOutput};
+use crate::data::value::Value;
 
 /// How one request went.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Execution {
+    /// The result, or the first error.
     pub result: Result<Response, Error>,
-    /// The operators that were skipped or came as far as their write-back, in pipeline order.
+    /// The operators that were skipped or came as far as their write-back, in pipeline order (FAIL-10, DEBUG-10).
     pub trace: Vec<Trace>,
 }
 
+/// How one operator's turn went.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trace {
+    /// The operator's name.
     pub operator: String,
+    /// Whether a guard kept it from running.
     pub skipped: bool,
+    /// The text of its first `SetWarning`.
     pub warning: Option<String>,
     /// With `debug`: `common` and `items` as the operator saw them.
     pub input_snapshot: Option<Value>,
     /// With `debug`: `common_writes`, `item_writes`, `added_items` and `removed_items`.
     pub output_snapshot: Option<Value>,
+    /// Something that it was seen to do whose result the specification leaves open.
+    pub unspecified: Option<String>,
 }
 
+/// An operator's warning. `Display` words it as the caller gets it (FAIL-1).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warning {
+    /// The operator's name.
     pub operator: String,
+    /// The operator's own text.
     pub message: String,
 }
 
@@ -48,9 +55,29 @@ impl Execution {
         Self { result, trace: trace.into_iter().flatten().collect() }
     }
 
+    /// The operators' warnings, in pipeline order.
     pub fn warnings(&self) -> Vec<Warning> {
-        let warning = |step: &Trace| Some(Warning { operator: step.operator.clone(), message: step.warning.clone()? });
-        self.trace.iter().filter_map(warning).collect()
+        let mut warnings = Vec::new();
+        for step in &self.trace {
+            if let Some(message) = &step.warning {
+                warnings.push(Warning { operator: step.operator.clone(), message: message.clone() });
+            }
+        }
+        warnings
+    }
+
+    /// Why this execution says nothing of other engines: its error's shortfall, or else unspecified ground that an
+    /// operator touched on the way.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        if let Some(shortfall) = self.result.as_ref().err().and_then(Error::shortfall) {
+            return Some(shortfall);
+        }
+        for step in &self.trace {
+            if let Some(open) = &step.unspecified {
+                return Some(Shortfall::Unspecified(format!("operator {}: {open}", Quoted(&step.operator))));
+            }
+        }
+        None
     }
 }
 
@@ -58,32 +85,4 @@ impl From<Error> for Execution {
     fn from(error: Error) -> Self {
         Self { result: Err(error), trace: Vec::new() }
     }
-}
-
-pub(crate) fn input_snapshot(input: &OperatorInput) -> Value {
-    let common = Value::map(input.common_keys().into_iter().map(|field| (field, input.common(field).clone())));
-    let fields = input.item_keys(0);
-    let item = |index| Value::map(fields.iter().map(|&field| (field, input.item(index, field).clone())));
-    let rows = if fields.is_empty() { 0 } else { input.item_count() };
-    let items = (0..rows).map(item).collect();
-    without_empty([("common", common), ("items", items)])
-}
-
-pub(crate) fn output_snapshot(output: &OperatorOutput) -> Value {
-    let mut item_writes: BTreeMap<String, Row> = BTreeMap::new();
-    for ItemWrite { index, field, value } in &output.item_writes {
-        item_writes.entry(index.to_string()).or_default().insert(field.clone(), value.clone());
-    }
-    without_empty([
-        ("common_writes", output.common_writes.clone().into()),
-        ("item_writes", item_writes.into_iter().map(|(index, row)| (index, row.into())).collect::<Row>().into()),
-        ("added_items", output.added_items.iter().cloned().collect()),
-        ("removed_items", output.removed_items.iter().copied().collect()),
-    ])
-}
-
-fn without_empty<const N: usize>(parts: [(&str, Value); N]) -> Value {
-    let is_empty =
-        |part: &Value| part.as_list().is_some_and(<[_]>::is_empty) || part.as_map().is_some_and(Row::is_empty);
-    Value::map(parts.into_iter().filter(|(_, part)| !is_empty(part)))
 }

@@ -3,15 +3,18 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::base::error::OperatorError;
+use crate::base::operator_error::OperatorError;
+use crate::base::operator_type::OperatorType;
 use crate::base::shortfall::Shortfall;
+use crate::builtin::support::{Outcome, row_changer};
+use crate::config::declarations::{Metadata, Params};
 use crate::data::value::{Row, Value};
 use crate::operator::context::Context;
+use crate::operator::index::Index;
 use crate::operator::input::OperatorInput;
-use crate::operator::interface::{Metadata, Operator, OperatorType, Params};
-use crate::operator::output::{Index, OperatorOutput};
+use crate::operator::interface::Operator;
+use crate::operator::output::OperatorOutput;
 use crate::operator::registry::{Registry, Schema};
-use crate::operators::{Outcome, row_changer};
 
 /// The longest that one call waits.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -1,5 +1,4 @@
-use pine_reference::operators::Sandbox;
-use pine_reference::{Context, Registry};
+use pine_reference::{Context, Execution, Registry, Sandbox, Shortfall};
 use serde_json::{Value, json};
 
 use crate::{answer, config, load, request};
@@ -44,7 +43,7 @@ fn nothing_swallows_the_instruction_limit() {
 fn nothing_swallows_the_memory_limit() {
     let grow = "function() local s = 'x' while true do s = s .. s end end";
     for body in [format!("({grow})()"), format!("pcall({grow}) return 1"), format!("xpcall({grow}, type) return 1")] {
-        assert_eq!(run(&body), "operator \"op0\": lua: over the memory limit", "{body}");
+        assert_eq!(run(&body), "operator \"op0\": lua: over the limit of 4194304 bytes in a Lua VM", "{body}");
     }
 }
 
@@ -58,7 +57,7 @@ fn a_top_level_that_never_ends_is_refused_at_load() {
 
 #[test]
 fn a_small_table_that_unfolds_to_a_vast_value_is_refused() {
-    let refusal = "operator \"op0\": lua: the results are over the memory limit";
+    let refusal = "operator \"op0\": lua: over the limit of 4194304 bytes that one call returns";
     assert_eq!(run("local t = {} for i = 1, 60 do t = {t, t} end return t"), refusal);
     assert_eq!(run("local s, t = ('x'):rep(1e5), {} for i = 1, 1000 do t[i] = s end return t"), refusal);
 }
@@ -71,18 +70,77 @@ fn files_bytecode_and_uncounted_code_are_out_of_reach() {
 }
 
 #[test]
-fn a_pattern_that_would_overflow_the_stack_is_an_error() {
-    assert!(run("return (('a'):rep(3e5)):find(('a?'):rep(3e5))").ends_with("pattern too complex"));
-    assert_eq!(run("return (('-'):rep(300)):find(('-'):rep(300), 1, true)"), returned("1"));
+fn a_pattern_that_would_overflow_the_stack_is_a_limit() {
+    let refusal = "operator \"op0\": lua: over the limit of 10000 repetition marks in a pattern";
+    assert_eq!(run("return pcall(string.find, ('a'):rep(3e5), ('a?'):rep(3e5))"), refusal);
+    assert_eq!(run("return (('a'):rep(1e4)):find(('a*'):rep(1e4))"), returned("1"));
+    assert_eq!(run("return (('-'):rep(3e4)):find(('-'):rep(3e4), 1, true)"), returned("1"));
 }
 
 #[test]
-fn a_pattern_that_backtracks_without_end_meets_the_instruction_limit() {
-    for call in ["find(P)", "match(P, -50)", "gsub(P, '')", "gmatch(P)()"] {
-        for piece in ["a*", "[a]-", "%a?", "(.+)"] {
-            let body =
-                format!("local P = ('{piece}'):rep(30) .. 'b' return pcall(function() (('a'):rep(60)):{call} end)");
-            assert_eq!(run(&body), "operator \"op0\": lua: over the limit of 200000 instructions", "{body}");
+fn an_escaped_mark_is_no_repetition() {
+    assert_eq!(run("return (('a-'):rep(2e4)):find(('a%-'):rep(2e4))"), returned("1"));
+}
+
+#[test]
+fn trimming_a_hundred_thousand_long_strings_meets_no_limit() {
+    let trim = json!({"type_name": "transform_by_lua", "lua_script": "function f() return a:match('^%s*(.-)%s*$') end",
+        "function_for_item": "f", "$metadata": {"item_input": ["a"], "item_output": ["b"]}});
+    let text = "word ".repeat(15) + "end";
+    let items = json!(vec![json!({"a": format!(" {text} ")}); 100_000]);
+    let result = load(&Registry::builtin(), &config([trim])).unwrap().execute(request(items), &Context::new()).result;
+    assert_eq!(result.unwrap().items[99_999]["b"].as_str(), Some(&*text));
+}
+
+fn execution(body: &str) -> Execution {
+    load(&small(), &script(body)).unwrap().execute(request(json!([])), &Context::new())
+}
+
+#[test]
+fn a_scripts_own_error_is_ordinary_whatever_it_says() {
+    for body in ["error('over the limit of 5 items')", "error('not enough memory', 0)", "local t = {} t.t = t return t"]
+    {
+        assert_eq!(execution(body).result.unwrap_err().shortfall(), None, "{body}");
+    }
+    assert_eq!(run("return {pcall(error, 'not enough memory', 0)}"), returned(r#"[false,"not enough memory"]"#));
+}
+
+#[test]
+fn the_vms_limits_are_shortfalls() {
+    for body in ["while true do end", "return ('x'):rep(1e8)", "local t = {} for i = 1, 200 do t = {t} end return t"] {
+        assert!(matches!(execution(body).shortfall(), Some(Shortfall::Limit(_))), "{body}");
+    }
+}
+
+#[test]
+fn the_functions_that_the_sandbox_replaces_do_as_lua_does() {
+    for (expression, json) in [
+        ("{pcall(error, 'plain')}", r#"[false,"plain"]"#),
+        ("select(2, pcall(error, {7}))", "[7]"),
+        ("select('#', pcall(function(...) return ... end, nil, nil))", "3"),
+        ("{pcall(pcall, math.max, 1, 2)}", "[true,true,2]"),
+        ("(pcall(pcall))", "false"),
+        ("(pcall(xpcall, print))", "false"),
+        ("{xpcall(function() error('a', 0) end, string.upper)}", r#"[false,"A"]"#),
+        ("{xpcall(error, function() error('b', 0) end)}", r#"[false,"error in error handling"]"#),
+        ("(pcall(string.rep, ''))", "false"),
+        ("{string.rep('', 3), string.rep('ab', '2')}", r#"["","abab"]"#),
+        ("select('#', loadstring('return'))", "1"),
+        ("string.format('%q', 'a\\0')", r#""\"a\\000\"""#),
+    ] {
+        assert_eq!(run(&format!("return {expression}")), returned(json), "{expression}");
+        assert_eq!(execution(&format!("return {expression}")).shortfall(), None, "{expression}");
+    }
+}
+
+#[test]
+fn what_the_manual_leaves_open_runs_and_is_reported() {
+    for (expression, json) in
+        [("string.gfind('a b', '%a')()", r#""a""#), ("string.format('%d%% %s', 1, 'a\\0b')", r#""1% a\u0000b""#)]
+    {
+        assert_eq!(run(&format!("return {expression}")), returned(json));
+        for body in [format!("return {expression}"), format!("error({expression})")] {
+            assert!(matches!(execution(&body).shortfall(), Some(Shortfall::Unspecified(_))), "{body}");
         }
     }
 }

@@ -4,10 +4,14 @@ mod files;
 mod host;
 mod limits;
 mod lua;
+mod memory;
 mod reduction;
+mod remote;
 mod runner;
 mod search;
-mod storage;
+mod shortfalls;
+mod templates;
+mod threads;
 
 use pine_reference::{
     Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, ProbeLog, Profile,

@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
@@ -8,17 +8,24 @@ const SORT: &str = r#"{
     "flow_contract": {"item_output": ["item_score"]}}"#;
 const SCORES: &str = r#"{"common": {}, "items": [{"item_score": 1}, {"item_score": 2}]}"#;
 
-/// Runs `pine-ref` in a folder that has these files, and gives its status, stdout and stderr.
-fn pine_ref(files: &[(&str, &str)], arguments: &str) -> (i32, String, String) {
+/// `pine-ref`, to be run in a folder that has these files.
+fn command(files: &[(&str, &str)], arguments: &str) -> (Command, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let output = Command::new(env!("CARGO_BIN_EXE_pine-ref"))
-        .args(arguments.split_whitespace())
-        .current_dir(&folder)
-        .output()
-        .unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pine-ref"));
+    command.args(arguments.split_whitespace()).current_dir(&folder);
+    (command, folder)
+}
+
+/// The status, stdout and stderr.
+fn parts(output: Output) -> (i32, String, String) {
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn pine_ref(files: &[(&str, &str)], arguments: &str) -> (i32, String, String) {
+    let (mut command, _folder) = command(files, arguments);
+    parts(command.output().unwrap())
 }
 
 #[test]
@@ -102,4 +109,35 @@ fn logs_and_warnings_go_to_stderr_and_leave_the_result_alone() {
         lines[1].starts_with("warning: operator \"op1\": transform_by_remote_pineapple: request failed: "),
         "{stderr}"
     );
+}
+
+#[test]
+fn a_thread_that_cannot_be_started_is_an_error() {
+    let independent = vec![json!({"type_name": "observe_log"}); 2];
+    let sharded = vec![json!({"type_name": "transform_dispatch", "data_parallel": 2})];
+    for operators in [independent, sharded] {
+        let config = crate::config(operators).to_string();
+        let (mut command, _folder) = command(&[("c", &config), ("r", SCORES)], "-config c -request r");
+        // No system has room for such a stack.
+        let (status, _, stderr) = parts(command.env("RUST_MIN_STACK", (1u64 << 60).to_string()).output().unwrap());
+        assert_eq!((status, stderr.lines().count()), (1, 1), "{stderr}");
+        assert!(stderr.contains("no thread could be started"), "{stderr}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_the_runner_inside_a_script() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+
+    let script = "function f() print('started') table.insert({}, -2e9, 1) end";
+    let lua = json!({"type_name": "transform_by_lua", "lua_script": script, "function_for_common": "f"});
+    let config = crate::config([lua]).to_string();
+    let (mut command, _folder) = command(&[("c", &config), ("r", SCORES)], "-config c -request r");
+    let mut runner = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(runner.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap(), "started");
+    // SIGINT would do as well, but a test that is run in the background inherits a disposition to ignore it.
+    Command::new("sh").args(["-c", &format!("kill -TERM {}", runner.id())]).status().unwrap();
+    assert_eq!(runner.wait().unwrap().signal(), Some(15));
 }

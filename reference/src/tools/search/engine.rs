@@ -63,7 +63,7 @@ impl Engine {
     /// Each set of two or more row-appending operators (Recalls) whose order the DAG leaves open, by name and in
     /// pipeline order. If each one names the one before it in `sources`, rows are appended in one order only.
     pub fn unordered_appenders(&self) -> Vec<Vec<String>> {
-        let plan = self.plan();
+        let plan = &self.plan;
         let mut sets: Vec<Vec<String>> = Vec::new();
         let mut previous = None;
         for (position, step) in plan.steps.iter().enumerate() {

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::data::frame::Frame;
+use crate::data::request_frame::RequestFrame;
 use crate::operator::context::Context;
 use crate::run::plan::Plan;
 use crate::tools::search::listing::{Listing, Searching};
 use crate::tools::search::runs::Runs;
 use crate::tools::search::state::{State, visible_parts};
 
-pub fn search(plan: &Plan, frame: Box<dyn Frame>, context: &Context, listing: &mut Listing) -> Searching {
+pub fn search(plan: &Plan, frame: RequestFrame, context: &Context, listing: &mut Listing) -> Searching {
     let mut runs = Runs::new(plan, context);
     runs.start_remembering();
     let visible = visible_parts(&runs);

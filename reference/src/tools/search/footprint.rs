@@ -51,7 +51,7 @@ impl Footprint {
 
     /// Takes an input on which the operator has run.
     pub fn learn_from_input(&mut self, input: &OperatorInput) {
-        if input.rows_were_counted() {
+        if input.rows_were_counted.is_set() {
             self.input_reads.insert(Part::Rows);
         }
     }
@@ -60,9 +60,9 @@ impl Footprint {
         for field in output.common_writes.keys() {
             self.write_back_writes.insert(Part::CommonField(field.clone()));
         }
-        for field in output.written_item_fields() {
-            self.write_back_writes.insert(Part::ItemField(field.to_owned()));
+        if !output.item_writes.is_empty() {
             self.write_back_reads.insert(Part::Rows);
+            self.write_back_writes.extend(output.item_fields().into_iter().map(|field| Part::ItemField(field.into())));
         }
         if !output.added_items.is_empty() || !output.removed_items.is_empty() || output.item_order.is_some() {
             self.write_back_writes.insert(Part::Rows);

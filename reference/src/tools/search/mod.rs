@@ -5,14 +5,12 @@
 //! if `races` says that the order can matter.
 
 mod digest;
+pub mod engine;
 mod exhaustive;
 mod footprint;
-mod listing;
+pub mod listing;
 mod order;
 mod races;
 mod reduced;
 mod runs;
 mod state;
-
-pub mod engine;
-pub use listing::SearchEnd;

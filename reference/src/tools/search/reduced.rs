@@ -10,7 +10,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::data::frame::Frame;
+use crate::data::request_frame::RequestFrame;
 use crate::operator::context::Context;
 use crate::run::plan::Plan;
 use crate::tools::search::digest::Digest;
@@ -22,7 +22,7 @@ use crate::tools::search::state::{State, visible_parts};
 
 pub fn search(
     plan: &Plan,
-    frame: Box<dyn Frame>,
+    frame: RequestFrame,
     context: &Context,
     prefer: &[String],
     listing: &mut Listing,

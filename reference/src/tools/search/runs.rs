@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use crate::base::error::Error;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
+use crate::operator::output::OperatorOutput;
 use crate::run::plan::Plan;
 use crate::run::step::Pending;
 use crate::tools::search::digest::{Digest, Digester};
 use crate::tools::search::footprint::Footprint;
 
-/// How many runs are remembered, counting one more for each row or cell in an output.
-const REMEMBERED: usize = 200_000;
+/// About how many bytes the remembered runs may take.
+const REMEMBERED: usize = 32 << 20;
 
 /// What there is to write back, or each error that the operator can report.
 type Run = Result<Pending, Vec<Error>>;
@@ -60,9 +61,12 @@ impl<'a> Runs<'a> {
 
     fn remember(&mut self, key: Digest, run: &Run) {
         let size = match run {
-            Ok(Pending { output, .. }) => 1 + output.item_writes.len() + output.added_items.len(),
-            Err(errors) => errors.len(),
+            Ok(pending) => size_of::<Pending>() + size_of_output(&pending.output) + pending.snapshot_memory.amount(),
+            Err(errors) => errors.iter().map(|error| size_of::<Error>() + error.to_string().len()).sum(),
         };
+        if size > REMEMBERED {
+            return;
+        }
         let remembered = self.remembered.get_or_insert_default();
         if self.remembered_size + size > REMEMBERED {
             remembered.clear();
@@ -71,4 +75,9 @@ impl<'a> Runs<'a> {
         remembered.insert(key, run.clone());
         self.remembered_size += size;
     }
+}
+
+fn size_of_output(output: &OperatorOutput) -> usize {
+    let indexes = output.removed_items.len() + output.item_order.as_ref().map_or(0, Vec::len);
+    output.memory.amount() + indexes * size_of::<i64>()
 }

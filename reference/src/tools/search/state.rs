@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Error;
 use crate::data::frame::Frame;
+use crate::data::request_frame::RequestFrame;
 use crate::run::dag::Progress;
 use crate::run::plan::Plan;
 use crate::run::step::Pending;
@@ -29,8 +30,9 @@ pub struct Mover {
     pub position: usize,
 }
 
+#[derive(Clone)]
 pub struct State<'a> {
-    frame: Box<dyn Frame>,
+    frame: RequestFrame,
     progress: Progress,
     ranks: &'a [usize],
     pub movers: BTreeSet<Mover>,
@@ -39,23 +41,9 @@ pub struct State<'a> {
     trace: Vec<Option<Trace>>,
 }
 
-impl Clone for State<'_> {
-    fn clone(&self) -> Self {
-        Self {
-            frame: self.frame.duplicate(),
-            progress: self.progress.clone(),
-            ranks: self.ranks,
-            movers: self.movers.clone(),
-            stages: self.stages.clone(),
-            pending: self.pending.clone(),
-            trace: self.trace.clone(),
-        }
-    }
-}
-
 impl<'a> State<'a> {
     /// `ranks` has an entry for each operator.
-    pub fn new(plan: &Plan, frame: Box<dyn Frame>, ranks: &'a [usize]) -> Self {
+    pub fn new(plan: &Plan, frame: RequestFrame, ranks: &'a [usize]) -> Self {
         let (progress, ready) = plan.dag.start();
         let mut state = Self {
             frame,
@@ -93,8 +81,8 @@ impl<'a> State<'a> {
 
     fn read(&mut self, mover: Mover, runs: &mut Runs) -> Result<(), Vec<Error>> {
         let step = &runs.plan.steps[mover.position];
-        match step.build_input(runs.context, self.frame.as_ref()).map_err(|error| vec![error])? {
-            None => self.finish(mover, step.skipped(), runs.plan),
+        match step.build_input(runs.context, &self.frame).map_err(|error| vec![error])? {
+            None => self.finish(mover, step.skipped().trace, runs.plan),
             Some(input) => {
                 self.pending.insert(mover.position, runs.run(mover.position, &input)?);
                 self.stages[mover.position] = Stage::ToWriteBack;
@@ -105,15 +93,16 @@ impl<'a> State<'a> {
 
     fn write_back(&mut self, mover: Mover, pending: Pending, runs: &Runs) -> Result<(), Vec<Error>> {
         let step = &runs.plan.steps[mover.position];
-        step.write_back(self.frame.as_mut(), pending.output).map_err(|error| vec![error])?;
-        self.finish(mover, pending.trace, runs.plan);
+        let turn = step.write_back(&mut self.frame, pending);
+        turn.result.map_err(|error| vec![error])?;
+        self.finish(mover, turn.trace, runs.plan);
         Ok(())
     }
 
-    fn finish(&mut self, mover: Mover, trace: Trace, plan: &Plan) {
+    fn finish(&mut self, mover: Mover, trace: Option<Trace>, plan: &Plan) {
         self.movers.remove(&mover);
         self.stages[mover.position] = Stage::Finished;
-        self.trace[mover.position] = Some(trace);
+        self.trace[mover.position] = trace;
         let ready = plan.dag.finish(&mut self.progress, mover.position);
         self.add_movers(ready);
     }
@@ -127,7 +116,7 @@ impl<'a> State<'a> {
         if self.has_failed() {
             return Ok(());
         }
-        listing.add_success(plan.to_result(self.frame.as_ref()), self.trace)
+        listing.add_success(plan.to_result(&self.frame), self.trace)
     }
 
     /// Two states with one digest lead to the same outcomes. `visible` comes from [`visible_parts`].

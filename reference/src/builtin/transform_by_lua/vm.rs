@@ -1,0 +1,201 @@
+//! A Lua 5.1 VM that a script cannot leave, exhaust or keep a request waiting on.
+
+use std::cell::Cell;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use mlua::{ChunkMode, Function, HookTriggers, Lua, LuaOptions, MultiValue, StdLib, Table, VmState};
+
+use crate::base::budget::Lease;
+use crate::base::limits::Limit;
+use crate::base::operator_error::OperatorError;
+use crate::base::shortfall::Shortfall;
+use crate::builtin::sandbox::Sandbox;
+use crate::builtin::transform_by_lua::bridge::{Reader, to_lua};
+use crate::builtin::watch::run_watched;
+use crate::data::value::Value;
+use crate::operator::context::Context;
+
+/// Instructions between two looks at whether the script must halt.
+const STRIDE: u32 = 1000;
+
+/// Runs a script's top level in a new VM, and then `work`. Both have a thread of their own, which is abandoned if it is
+/// inside one of Lua's C functions when it has to stop.
+pub fn run<T: Send + 'static>(
+    script: &Arc<str>,
+    sandbox: &Sandbox,
+    context: &Context,
+    work: impl FnOnce(&Vm) -> Result<T, OperatorError> + Send + 'static,
+) -> Result<T, OperatorError> {
+    let turn = wait_for_a_turn(context)?;
+    let rules = Arc::new(Rules {
+        sandbox: sandbox.clone(),
+        context: context.clone(),
+        halt: OnceLock::new(),
+        unspecified: OnceLock::new(),
+    });
+    let (script, shared_rules) = (script.clone(), rules.clone());
+    let on_its_thread = move || {
+        let _turn = turn;
+        work(&Vm::start(&script, shared_rules)?)
+    };
+    let start = Instant::now();
+    let reason_to_stop = || {
+        let mut reason = interruption(context);
+        if start.elapsed() > sandbox.lua_time {
+            reason.get_or_insert(Shortfall::Limit(format!("over the limit of {:?}", sandbox.lua_time)).into());
+        }
+        Some(rules.halt_for(reason?))
+    };
+    run_watched(on_its_thread, reason_to_stop).map_err(|error| match rules.unspecified.get() {
+        Some(open) => error.because_of(Shortfall::Unspecified(open.clone())),
+        None => error,
+    })
+}
+
+/// A request has only a few VMs at a time, so that their heaps together stay within its memory.
+fn wait_for_a_turn(context: &Context) -> Result<Lease, OperatorError> {
+    loop {
+        if let Ok(turn) = context.budget.lua_vms.lease(1) {
+            return Ok(turn);
+        }
+        if let Some(reason) = interruption(context) {
+            return Err(reason);
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn interruption(context: &Context) -> Option<OperatorError> {
+    if context.is_stopped() {
+        Some(Shortfall::OutOfTime.into())
+    } else if context.is_cancelled() {
+        Some(OperatorError::unspecified("the request was cancelled")) // FAIL-13
+    } else {
+        None
+    }
+}
+
+/// What the VM, its callbacks and the thread that watches it share.
+struct Rules {
+    sandbox: Sandbox,
+    context: Context,
+    /// Why the script must stop. Once this is set, `pcall` passes every error on.
+    halt: OnceLock<OperatorError>,
+    /// The first thing that the script was seen to do whose result the specification leaves open.
+    unspecified: OnceLock<String>,
+}
+
+impl Rules {
+    /// Gives the reason that stands, which is the first.
+    fn halt_for(&self, reason: impl Into<OperatorError>) -> OperatorError {
+        self.halt.get_or_init(|| reason.into()).clone()
+    }
+
+    fn halt_for_memory(&self) -> OperatorError {
+        self.halt_for(Limit { limit: self.sandbox.lua_memory, what: "bytes in a Lua VM" })
+    }
+
+    /// Raises a Lua error if the script must stop.
+    fn check(&self) -> mlua::Result<()> {
+        self.halt.get().map_or(Ok(()), |reason| Err(mlua::Error::runtime(reason)))
+    }
+}
+
+pub struct Vm {
+    lua: Lua,
+    globals: Table,
+    rules: Arc<Rules>,
+}
+
+impl Vm {
+    fn start(script: &str, rules: Arc<Rules>) -> Result<Self, OperatorError> {
+        // LUA-21, LUA-25.
+        let lua = Lua::new_with(StdLib::TABLE | StdLib::STRING | StdLib::MATH, LuaOptions::default());
+        let lua = lua.map_err(|error| Shortfall::Limit(error.to_string()))?;
+        let vm = Self { globals: lua.globals(), lua, rules };
+        vm.confine().map_err(|error| vm.explain(&error))?;
+        vm.lua.load(script).set_name("=script").set_mode(ChunkMode::Text).exec().map_err(|error| vm.explain(&error))?;
+        Ok(vm)
+    }
+
+    fn confine(&self) -> mlua::Result<()> {
+        self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call::<()>(self.host_table()?)?;
+        self.lua.set_memory_limit(self.rules.sandbox.lua_memory)?;
+
+        let (rules, instructions) = (self.rules.clone(), Cell::new(0));
+        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |_, _| {
+            instructions.set(instructions.get() + u64::from(STRIDE));
+            let limit = rules.sandbox.lua_instructions;
+            if instructions.get() > limit {
+                rules.halt_for(Shortfall::Limit(format!("over the limit of {limit} instructions")));
+            }
+            rules.check().map(|()| VmState::Continue)
+        })
+    }
+
+    /// What `sandbox.lua` may ask of the engine. Each function raises an error if the script must stop.
+    fn host_table(&self) -> mlua::Result<Table> {
+        let host = self.lua.create_table()?;
+        let add = |name: &str, action: fn(&Rules, String)| {
+            let rules = self.rules.clone();
+            let function = self.lua.create_function(move |_, text: Option<mlua::String>| {
+                rules.check()?;
+                action(&rules, text.map(|text| text.to_string_lossy()).unwrap_or_default());
+                rules.check()
+            });
+            host.set(name, function?)
+        };
+        add("check_halt", |_, _| {})?;
+        add("log", |rules, line| rules.context.log(&line))?;
+        add("note_unspecified", |rules, open| _ = rules.unspecified.set(open))?;
+        add("halt_for_memory", |rules, _| _ = rules.halt_for_memory())?;
+        add("halt_for_marks", |rules, _| {
+            rules.halt_for(Limit { limit: rules.sandbox.lua_pattern_marks, what: "repetition marks in a pattern" });
+        })?;
+        host.set("max_marks", self.rules.sandbox.lua_pattern_marks)?;
+        Ok(host)
+    }
+
+    pub fn defines(&self, function: &str) -> bool {
+        self.globals.raw_get::<Function>(function).is_ok()
+    }
+
+    pub fn unspecified(&self) -> Option<String> {
+        self.rules.unspecified.get().cloned()
+    }
+
+    pub fn set_global(&self, name: &str, value: &Value) -> Result<(), OperatorError> {
+        let value = to_lua(&self.lua, value).map_err(|error| self.explain(&error))?;
+        self.globals.raw_set(name, value).map_err(|error| self.explain(&error))
+    }
+
+    /// Gives exactly `count` results: nil for those that the function leaves out (LUA-10), and no more (LUA-12).
+    pub fn call(&self, function: &str, count: usize) -> Result<Vec<Value>, OperatorError> {
+        let function: Function = self.globals.raw_get(function).map_err(|error| self.explain(&error))?;
+        let mut returned: MultiValue = function.call(()).map_err(|error| self.explain(&error))?;
+        self.rules.check().map_err(|error| self.explain(&error))?;
+        let mut reader = Reader::new(self.rules.sandbox.lua_memory, &self.rules.context.budget);
+        let mut results = Vec::new();
+        for _ in 0..count {
+            results.push(reader.read(returned.pop_front().unwrap_or(mlua::Nil))?);
+        }
+        Ok(results)
+    }
+
+    /// The operator's error for one of Lua's (LUA-19).
+    fn explain(&self, error: &mlua::Error) -> OperatorError {
+        if let Some(reason) = self.rules.halt.get() {
+            return reason.clone();
+        }
+        let text = match error {
+            mlua::Error::MemoryError(_) => return self.rules.halt_for_memory(),
+            mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => text.clone(),
+            other => other.to_string(),
+        };
+        match text.rsplit_once("\nstack traceback:") {
+            Some((message, _traceback)) => OperatorError::unspecified(message),
+            None => OperatorError::unspecified(text),
+        }
+    }
+}
