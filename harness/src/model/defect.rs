@@ -25,6 +25,9 @@ pub struct Defect {
     pub expected: String,
     /// What the engines give instead.
     pub actual: String,
+    /// The Lua functions and operators whose use in a script can meet it.
+    #[serde(default)]
+    pub constructs: Vec<String>,
     /// The ways in which a campaign can meet it.
     #[serde(default)]
     pub(crate) triggers: Vec<Trigger>,

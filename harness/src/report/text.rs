@@ -8,7 +8,7 @@ use crate::model::{CaseResult, Defect, Evidence, Identity, Incident, Level, Repo
 use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, printable, printable_lines};
 
 /// The most causes in a summary, and the most incidents that are told in full.
-const CAUSES: usize = 20;
+const CAUSES: usize = 30;
 const INCIDENTS: usize = 3;
 /// A line of the summary is cut to about this many characters.
 const WIDTH: usize = 120;

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod comparator;
+mod defects;
 mod protocol;
 mod runner_output;
 mod traceability;

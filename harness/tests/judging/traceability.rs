@@ -1,19 +1,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use pine_conform::baseline::Baseline;
 use pine_conform::files;
-use pine_conform::report::Status;
 use pine_conform::spec::{Level, Spec};
 use pine_conform::suite::Suite;
 
 fn rust_sources(folder: &Path) -> String {
     let paths = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
     paths.filter(|path| path.extension().is_some_and(|e| e == "rs")).map(|path| files::read(&path).unwrap()).collect()
-}
-
-fn baselines() -> Vec<Baseline> {
-    files::json_files(Path::new("baselines")).unwrap().iter().map(|path| Baseline::load(path).unwrap()).collect()
 }
 
 #[test]
@@ -52,20 +46,6 @@ fn the_specification_lists_every_intended_case() {
     let listed: BTreeSet<&str> = section.split('`').skip(1).step_by(2).collect();
     let intended = suite.cases.values().filter(|case| suite.level(case) == Level::Intended);
     assert_eq!(listed, intended.map(|case| &*case.id).collect());
-}
-
-#[test]
-fn every_baseline_entry_is_explained_by_a_row_of_the_defects_page() {
-    let (suite, page) = (Suite::embedded().unwrap(), files::read(Path::new("../docs/defects.md")).unwrap());
-    let rows: BTreeSet<&str> =
-        page.lines().filter_map(|line| Some(line.strip_prefix("| **")?.split_once("**")?.0)).collect();
-    let baselines = baselines();
-    let mut cited = BTreeSet::new();
-    for baseline in &baselines {
-        assert!(baseline.orphans(&suite).iter().all(|result| result.status != Status::Stale), "{}", baseline.engine);
-        cited.extend(baseline.known.iter().flat_map(|entry| entry.reason.split(": ").next().unwrap().split(", ")));
-    }
-    assert_eq!(cited, rows);
 }
 
 #[test]
