@@ -132,3 +132,41 @@ fn every_broken_input_is_named() {
     folder.write("config.json", "{\n// why\n}").write("request.json", r#"{"common": {}, "common": {}}"#);
     assert_says(&folder.run(NEW, 2), &["config.json: JSON has no comments at line 2", "request.json: duplicate key"]);
 }
+
+#[test]
+fn a_misspelt_key_of_the_request_gets_a_warning() {
+    let folder = inputs(sort(), json!([]));
+    folder.write("request.json", json!({"common": {}, "itmes": [{"x": 1}]}));
+    let warning = r#"warning: the request has the key "itmes", which engines ignore; did you mean "items"?"#;
+    for command in [NEW, "check request.json", "check case.json"] {
+        assert_says(&folder.run(command, 0), &[warning]);
+    }
+}
+
+#[test]
+fn recalls_with_too_many_orders_are_pinned_to_one() {
+    let recall = |x| json!({"type_name": "recall_static", "items": [{"x": x}], "$metadata": {"item_output": ["x"]}});
+    let recalls = |count| (0..count).map(|x| (format!("r{x}"), recall(x))).collect();
+    let folder = inputs(config(recalls(9)), json!([]));
+    assert_says(&folder.run(NEW, 0), &["the case pins them to this one with `sources`"]);
+    let case = folder.json("case.json");
+    assert_eq!(case["config"]["pipeline_config"]["operators"]["r8"]["sources"], json!(["r7"]));
+    assert_eq!(case["expect"], output((0..9).collect()));
+    folder.run("check case.json --deny-warnings", 0);
+
+    folder.write("config.json", config(recalls(4))).run(&format!("{NEW} --force"), 0);
+    assert_eq!(folder.json("case.json")["expect"]["any_of"].as_array().unwrap().len(), 24);
+}
+
+#[test]
+fn an_error_that_reads_like_a_limit_of_the_reference_is_an_ordinary_one() {
+    let folder = inputs(lua("error('over the limit of 5 items')"), json!([1]));
+    folder.run(NEW, 0);
+    assert_eq!(folder.json("case.json")["expect"], json!({"error": {"phase": "execute", "operator": "script"}}));
+}
+
+#[test]
+fn an_operator_that_the_reference_lacks_is_not_recorded_as_an_error() {
+    let folder = inputs(config(json!({"own": {"type_name": "transform_price"}})), json!([1]));
+    assert_says(&folder.run(NEW, 2), &[r#"no operator type "transform_price"; record it from an engine"#]);
+}

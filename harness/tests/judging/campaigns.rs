@@ -7,11 +7,12 @@ use pine_conform::case::Feature;
 use pine_conform::detect::Identity;
 use pine_conform::driver::{Driver, ReferenceDriver};
 use pine_conform::outcome::Observation;
-use pine_conform::protocol::Job;
+use pine_conform::protocol::{Job, Step};
 use pine_conform::report::{Report, Status};
 use pine_conform::run::Runner;
 use pine_conform::suite::{Sources, Suite};
 use pine_reference::{Profile, Registry};
+use serde_json::Value;
 
 /// The reference with a planted bug: a change to each config that it is given.
 struct Tampered(ReferenceDriver, fn(&str) -> String);
@@ -145,4 +146,86 @@ fn a_baseline_silences_its_defect_and_no_other() {
     let summary = run(&campaign);
     assert!(summary.known > 5 && !summary.findings.is_empty());
     assert!(summary.findings.iter().all(|finding| finding.title.contains("merge_dedup")), "{:#?}", summary.findings);
+}
+
+/// The reference with two of Go's known defects, and a change to each config.
+struct LikeGo(Tampered);
+
+impl Driver for LikeGo {
+    fn name(&self) -> String {
+        "like Go".into()
+    }
+
+    fn flags(&self) -> String {
+        String::new()
+    }
+
+    fn features(&self) -> BTreeSet<Feature> {
+        self.0.features()
+    }
+
+    fn run(&self, job: &Job) -> anyhow::Result<Observation> {
+        let mut job = job.clone();
+        for step in &mut job.steps {
+            let Step::Execute { requests, .. } = step else { continue };
+            requests.iter_mut().for_each(|request| *request = rounded(request.parse().unwrap()).to_string());
+        }
+        let mut observation = self.0.run(&job)?;
+        for (operator, sides) in observation.runs.iter_mut().flat_map(|run| &mut run.snapshots) {
+            let mut stamped = serde_json::json!(sides);
+            let added = stamped.pointer_mut("/output/added_items").and_then(Value::as_array_mut);
+            added.into_iter().flatten().for_each(|row| row["_source"] = operator.as_str().into());
+            *sides = serde_json::from_value(stamped)?;
+        }
+        Ok(observation)
+    }
+}
+
+fn rounded(value: Value) -> Value {
+    match value {
+        Value::Number(number) if number.as_f64().is_some_and(|float| float.abs() > 9e15) => number.as_f64().into(),
+        Value::Array(list) => list.into_iter().map(rounded).collect(),
+        Value::Object(map) => map.into_iter().map(|(key, value)| (key, rounded(value))).collect(),
+        other => other,
+    }
+}
+
+fn like_go(tamper: fn(&str) -> String) -> Target {
+    let driver = Box::new(LikeGo(Tampered(ReferenceDriver::new(Profile::NULLABLE), tamper)));
+    Target { identity: Identity { profile: Profile::NULLABLE, features: driver.features() }, driver }
+}
+
+/// A campaign behind the entries of Go's shipped baseline for these cases.
+fn behind(cases: &[&str], target: Target) -> Summary {
+    let (out, suite, targets) = (tempfile::tempdir().unwrap(), Suite::embedded().unwrap(), [target]);
+    let mut baselines = [Baseline::load(Path::new("baselines/go-0.10.15.json")).unwrap()];
+    baselines[0].known.retain(|entry| cases.contains(&&*entry.case));
+    let mut campaign = campaign(&targets, out.path(), 1000);
+    campaign.known = Some((&suite, &baselines));
+    run(&campaign)
+}
+
+const KNOWN: [&str; 2] = ["sort/int64-exact", "debug/added-items"];
+
+#[test]
+fn a_known_defect_is_no_finding_in_any_operator() {
+    let summary = behind(&KNOWN, like_go(str::to_owned));
+    assert!(summary.findings.is_empty(), "{:#?}", summary.findings);
+    assert_eq!(Vec::from_iter(summary.known_by_cause.keys()), ["int64-rounded", "snapshot-shares-added-rows"]);
+}
+
+#[test]
+fn a_known_edge_case_hides_no_plainer_bug_in_its_operator() {
+    let summary = behind(&KNOWN, like_go(never_ascending));
+    let [finding] = &summary.findings[..] else { panic!("{:#?}", summary.findings) };
+    assert!(finding.cause.is_none() && finding.title.ends_with("with: order:asc, reorder_sort"), "{finding:#?}");
+}
+
+#[test]
+fn a_defect_that_the_baseline_lacks_is_one_named_finding_for_all_engines() {
+    let (out, targets) = (tempfile::tempdir().unwrap(), [like_go(str::to_owned), like_go(str::to_owned)]);
+    let summary = run(&campaign(&targets, out.path(), 1000));
+    let mut found = Vec::from_iter(summary.findings.iter().map(|found| (found.cause.as_deref(), found.also_on.len())));
+    found.sort();
+    assert_eq!(found, [(Some("int64-rounded"), 1), (Some("snapshot-shares-added-rows"), 1)]);
 }

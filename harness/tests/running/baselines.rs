@@ -169,3 +169,63 @@ fn a_baseline_of_format_1_still_opens() {
     project.run(&format!("{CHECK} --storage row")).exits(0).warns("the baseline is from suite 0.0.1");
     assert_eq!(project.statuses(), "known:known passes:pass racy:known");
 }
+
+#[test]
+fn an_update_keeps_the_entries_of_cases_that_are_not_loaded() {
+    let project = adopted();
+    project.write("mine/d.json", case("no").to_string());
+    let update = format!("pine-conform run --spec spec.md {UPDATE}");
+    project.shell(&format!("{update} --cases mine")).exits(0).says("kept b, whose case is not loaded");
+    project.run(UPDATE).exits(0).says("kept d, whose case is not loaded");
+    assert_eq!(column(&project, "reason"), json!(["b", "c", "not yet explained: A value is copied"]));
+    project.run(&format!("{CHECK} --extra mine")).exits(0);
+}
+
+#[test]
+fn the_entry_of_an_embedded_case_outlives_a_run_of_other_cases() {
+    let project = adopted();
+    edit(&project, |known| known.push(json!({"case": "sort/int64-exact", "fails": "x", "reason": "ours"})));
+    project.run(CHECK).exits(0);
+    project.run(&format!("{UPDATE} --forget-missing")).exits(0);
+    assert_eq!(column(&project, "reason"), json!(["b", "c", "ours"]));
+}
+
+#[test]
+fn an_update_names_what_it_adds_changes_and_removes() {
+    let project = adopted();
+    [("a", "no"), ("b", "never"), ("c", "ok")].iter().for_each(|(id, word)| project.add(id, &case(word)));
+    let wrong = r#"common.b: expected "ok", got"#;
+    project
+        .run(UPDATE)
+        .exits(0)
+        .says(&format!("added a: {wrong} \"no\"\nchanged b: {wrong} \"never\"\nremoved c: {wrong}"));
+}
+
+#[test]
+fn pruning_only_removes_and_a_regression_still_fails_the_run() {
+    let project = adopted();
+    [("a", "no"), ("b", "never"), ("c", "ok")].iter().for_each(|(id, word)| project.add(id, &case(word)));
+    project.run(PRUNE).exits(1).says("removed c: ").says("Fix the engine").says("fails in a new way");
+    assert_eq!(project.statuses(), "a:fail b:stale c:pass");
+    assert_eq!(column(&project, "fails"), json!([r#"common.b: expected "ok", got "no""#]));
+}
+
+#[test]
+fn shards_that_update_one_baseline_at_once_lose_nothing() {
+    let project = Project::new(&["a", "b", "c", "d"].map(|id| (id, "no")));
+    // No shard ends before all have read the baseline.
+    project.runner(
+        r#"*'"no"'*) touch began-$PPID; until [ $(ls began-* | wc -l) = 4 ]; do sleep 0.05; done; answer no;;"#,
+    );
+    let run = format!("pine-conform run --cases cases --spec spec.md --cli 'sh runner.sh' --timeout 60 {UPDATE}");
+    project.shell(&format!("for i in 1 2 3 4; do {run} --shard $i/4 & done; wait")).exits(0);
+    assert_eq!(column(&project, "case"), json!(["a", "b", "c", "d"]));
+}
+
+#[test]
+fn a_baseline_that_cannot_be_written_costs_neither_the_failures_nor_the_report() {
+    let project = Project::new(&[("a", "no")]);
+    project.runner(r#"*'"no"'*) mkdir -p known.json; answer no;;"#);
+    project.run_runner(UPDATE).exits(2).says("FAIL a").warns("known.json");
+    assert_eq!(project.statuses(), "a:fail");
+}

@@ -73,3 +73,33 @@ fn the_command_is_split_into_words_and_run_without_a_shell() {
     project.run(r#"--cli 'sh "my wrapper.sh" $HOME;*'"#).exits(0);
     assert_eq!(project.read("word"), "$HOME;*\n");
 }
+
+#[test]
+fn a_feature_that_never_loads_is_not_taken_for_absent() {
+    for (feature, word) in
+        [("lua", "transform_by_lua"), ("resources", "recall_resource"), ("resource_config", "resource_config")]
+    {
+        let project = Project::new(&[]);
+        project.add("a", &case_with(word, "needs", json!([feature])));
+        project.runner(&format!("*{word}*) refuse 'Init failed: out of order';;"));
+        project.run_runner("").exits(1).says("FAIL a");
+    }
+}
+
+#[test]
+fn a_feature_that_is_refused_just_as_nonsense_is_absent() {
+    let project = Project::new(&[("a", "ok")]);
+    project.add("b", &case_with("ok", "needs", json!(["set_common"])));
+    project.runner("*set_common*) refuse 'what is set_common?';; *nonsense*) refuse 'what is nonsense?';;");
+    project.run_runner("").exits(0).says("1 skipped: the engine lacks the feature set_common");
+}
+
+#[test]
+fn what_is_no_runner_is_refused_in_one_line() {
+    let project = Project::new(&[("a", "ok")]);
+    project.adapter("");
+    for (command, cause) in [("sh adapter.sh", "give it with --adapter"), ("echo {}", "cannot run the simplest")] {
+        let ran = project.run(&format!("--cli '{command}'")).exits(2).warns(cause);
+        assert_eq!((ran.stderr.lines().count(), &*ran.stdout), (1, ""));
+    }
+}

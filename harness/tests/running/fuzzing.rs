@@ -58,3 +58,48 @@ fn a_summary_that_cannot_be_written_is_refused_before_the_campaign() {
         .warns("adapter.sh/x.json");
     assert!(!project.path("pids").exists());
 }
+
+#[test]
+fn an_engine_that_is_wrong_on_every_20th_job_gives_an_intermittent_finding_with_its_evidence() {
+    let project = Project::new(&[]);
+    project.write(
+        "adapter.sh",
+        r#"pine-conform adapter | sed -u '/^$/d' | sed -u '0~20s/{\\"common\\":{/&\\"leak\\":1,/'"#,
+    );
+    project.shell(&format!("{FUZZ} --rounds 100")).exits(1).says("intermittent: run alone, it failed 0 of 5 times");
+    let finding = &project.json("summary.json")["summary"]["findings"][0];
+    let jobs = finding["file"].as_str().unwrap().replace(".json", ".jobs.jsonl");
+    let before = finding["intermittent"]["before"].as_array().unwrap().len();
+    let replayed = project.shell(&format!("pine-conform adapter < '{jobs}'")).exits(0).stdout;
+    assert!(before > 0 && replayed.matches("\"reply\"").count() == before + 1);
+    project.shell("pine-conform run --cases 'my findings'").exits(0);
+}
+
+/// The reference, whose process runs `deed` after it has answered each job.
+fn afterwards(deed: &str) -> Project {
+    let project = Project::new(&[]);
+    let script = r#"
+        mkfifo in$$ out$$; pine-conform adapter < in$$ > out$$ & exec 3> in$$ 4< out$$; rm in$$ out$$
+        relay() { read -r blank <&4; read -r reply <&4; printf '%s\n' "$reply"; }
+        relay
+        while read -r line; do printf '%s\n' "$line" >&3; relay; n=$((n + 1)); DEED; done; exit 0
+    "#;
+    project.write("adapter.sh", script.replace("DEED", deed));
+    project
+}
+
+#[test]
+fn an_exit_just_after_an_answer_is_a_finding_on_the_job_that_was_answered() {
+    let project = afterwards(r#"case $line in *'\"asc\"'*) exit 0;; esac"#);
+    project
+        .shell(&format!("{FUZZ} --rounds 60"))
+        .exits(1)
+        .says("a crash, with: order:asc, reorder_sort")
+        .says("1 findings");
+}
+
+#[test]
+fn a_death_that_no_job_causes_is_a_finding() {
+    let project = afterwards("[ $n = 45 ] && exit 3");
+    project.shell(&format!("{FUZZ} --rounds 120 --jobs 1")).exits(1).says("An engine gave a crash, now and then");
+}

@@ -63,3 +63,22 @@ fn outside_text_stays_text() {
         r#"</script><img src=x> ]]> &amp; "'`$(x) | [a](b) *c* \u{1b}[31m\u{0}\u{7}\u{9b}\u{202e}\u{ffff}"#
     );
 }
+
+#[test]
+fn it_has_what_the_xunit_schema_and_a_history_need() {
+    let project = Project::new(&[("a", "no")]);
+    project.adapter(r#"*'"no'*) answer no; continue;;"#);
+    project.run_adapter("--baseline known.json --update-baseline").exits(0);
+    project.adapter("");
+    project.run_adapter("--baseline known.json --junit junit.xml").exits(1);
+
+    let xml = project.read("junit.xml");
+    let document = Document::parse(&xml).unwrap();
+    let attributes = |tag| Vec::from_iter(elements(&document, tag)[0].attributes().map(|attribute| attribute.name()));
+    assert_eq!(attributes("testsuites"), ["name", "tests", "failures", "errors", "time"]);
+    assert_eq!(attributes("testsuite"), ["name", "tests", "failures", "errors", "skipped", "time"]);
+    let test = elements(&document, "testcase")[0];
+    assert_eq!(test.attribute("classname"), Some("fake"));
+    assert!(test.attribute("time").unwrap().parse::<f64>().is_ok());
+    assert!(elements(&document, "failure")[0].text().unwrap().contains("it passes, but the baseline says"));
+}

@@ -3,11 +3,14 @@
 mod adapters;
 mod baselines;
 mod browsing;
+mod causes;
 mod detection;
 mod fuzzing;
+mod intermittent;
 mod junit;
 mod merging;
 mod project;
 mod runners;
 mod saved_files;
+mod surroundings;
 mod verdicts;

@@ -89,7 +89,7 @@ impl Project {
         self.write("runner.sh", script.replace("RULES", rules));
     }
 
-    /// As [`runner`](Self::runner), for adapter.sh. A rule that has answered ends with `continue`.
+    /// As [`runner`](Self::runner), for adapter.sh. A rule that has answered ends with `continue`. `$n` counts jobs.
     pub fn adapter(&self, rules: &str) {
         let script = r#"
             echo $$ >> pids
@@ -98,7 +98,7 @@ impl Project {
             }
             echo '{"pine_adapter": 1, "engine": "fake", "version": "1.0", "features": ["close", "telepathy"]}'
             while read -r line; do
-                job=${line#*:}; job=${job%%,*}
+                job=${line#*:}; job=${job%%,*}; n=$((n + 1))
                 case $line in
                     RULES
                 esac

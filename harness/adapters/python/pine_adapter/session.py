@@ -5,7 +5,6 @@ import inspect
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
 
 from pine.cli import run as stock_runner
 from pine.engine import Engine, StaticResourceProvider
@@ -33,12 +32,16 @@ ENGINE_ERRORS = (
 )
 
 CAN_CLOSE = hasattr(Engine, "close")
-CAN_COMPILE = find_spec("apple") is not None and find_spec("apple.compiler") is not None
 # This is the runner's doing, not the engine's, so no API shows it. The runner of 0.8.0 does not.
 READS_RESOURCE_CONFIG = "resource_config" in inspect.getsource(stock_runner)
 
-if CAN_COMPILE:
+try:
     from pine_adapter import compiler
+
+    CAN_COMPILE = True
+except ImportError:
+    # Apple is absent, or is a release that lacks what compiler.py needs.
+    CAN_COMPILE = False
 
 
 def features() -> list[str]:

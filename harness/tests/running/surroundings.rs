@@ -1,0 +1,107 @@
+//! The user's machine: its disk, its other processes, its limits and its proxies.
+
+use serde_json::json;
+
+use crate::project::{Project, case, case_with};
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_gives_status_2() {
+    let project = Project::new(&[("a", "ok")]);
+    project.write("config.json", case("ok")["config"].to_string());
+    project.write("request.json", case("ok")["data"].to_string());
+    project.run("> /dev/full").exits(2).warns("cannot write to stdout");
+    assert_eq!(project.statuses(), "a:pass");
+    for command in ["show INPUT-2", "list", "new --config config.json --request request.json", "report report.json"] {
+        project.shell(&format!("pine-conform {command} > /dev/full")).exits(2).warns("No space left");
+    }
+}
+
+#[test]
+fn a_process_that_it_did_not_start_is_left_alone() {
+    let project = Project::new(&[("a", "ok")]);
+    let reader = "(cat pipe > early; sleep 1; cp early late) &";
+    let run = "exec pine-conform run --cases cases --spec spec.md > pipe";
+    // The reader holds stderr open, so this waits for it.
+    project.shell(&format!("mkfifo pipe; {reader} {run}")).exits(0);
+    assert!(project.read("late").contains("2 passed"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hang_up_stops_a_campaign_unless_it_runs_under_nohup() {
+    let project = Project::new(&[]);
+    project.write("adapter.sh", "kill -HUP $PPID; exec pine-conform adapter");
+    let fuzz = "pine-conform fuzz --adapter 'sh adapter.sh' --seed 1 --rounds 20 --out out";
+    project.shell(&format!("nohup {fuzz}")).exits(0).says("20 rounds");
+    project.shell(&format!("env --default-signal=HUP {fuzz}")).exits(2).warns("interrupted");
+}
+
+#[test]
+fn a_stand_in_asks_its_client_to_hang_up_and_is_reached_without_a_proxy() {
+    let project = Project::new(&[]);
+    let mut remote = case_with("ok", "downstream", json!({"body": {}}));
+    remote["config"]["pipeline_config"]["operators"]["copy"]["port"] = json!(0);
+    project.add("a", &remote);
+    project.write(
+        "call.sh",
+        r#"exec 3<> "/dev/tcp/127.0.0.1/$1"; printf 'POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n' >&3; head -n 4 <&3"#,
+    );
+    let call = r#"bash call.sh $(sed 's/.*"port": \([0-9]*\).*/\1/' "$2") > head; echo "$no_proxy $NO_PROXY" > hosts"#;
+    project.runner(&format!(r#"*'"ok"'*) {call};;"#));
+    let run = "pine-conform run --cases cases --spec spec.md --cli 'sh runner.sh' --storage row";
+    project.shell(&format!("no_proxy=corp.example {run}")).exits(0);
+    assert!(project.read("head").contains("Connection: close"));
+    assert_eq!(project.read("hosts"), "corp.example,127.0.0.1 corp.example,127.0.0.1\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_for_findings_that_cannot_be_written_is_refused_at_once() {
+    let project = Project::new(&[]);
+    project.adapter("");
+    project.shell("pine-conform fuzz --adapter 'sh adapter.sh' --out /proc").exits(2).warns("cannot write in /proc");
+    assert!(!project.path("pids").exists());
+}
+
+#[test]
+fn two_files_with_one_id_are_an_error() {
+    let project = Project::new(&[("a", "no")]);
+    project.write("cases/a.JSON", case("ok").to_string());
+    if project.read("cases/a.json") != project.read("cases/a.JSON") {
+        project.run("").exits(2).warns("cases/a.JSON and cases/a.json are both the case a");
+    }
+}
+
+#[test]
+fn a_log_line_is_not_taken_for_the_error_whatever_its_prefix() {
+    for prefix in ["resource: ", "execution error: "] {
+        let (project, mut logged) = (Project::new(&[]), case("deed"));
+        logged["config"]["log_prefix"] = json!(prefix);
+        logged["expect"] = json!({"error": {"phase": "execute", "message": "boom"}});
+        project.add("a", &logged);
+        project.runner(&format!(
+            "*deed*) echo '{prefix}12:00:00 a log line' >&2; echo 'execution error: boom' >&2; exit 1;;"
+        ));
+        project.run_runner("").exits(0);
+    }
+}
+
+#[test]
+fn the_reference_obeys_the_timeout_and_a_signal() {
+    let (project, mut endless) = (Project::new(&[]), case("ok"));
+    endless["config"]["pipeline_config"]["operators"]["copy"] = json!({"type_name": "transform_by_lua",
+        "lua_script": "function f() return (('a'):rep(60)):find(('a*'):rep(30) .. 'b') end", "function_for_common": "f"});
+    project.add("a", &endless);
+    project.write("config.json", endless["config"].to_string());
+    project.write("request.json", endless["data"].to_string());
+    let new = "pine-conform new --config config.json --request request.json";
+
+    project.run("--timeout 0.2 --storage row").exits(1).says("got no answer in time");
+    project.shell(&format!("{new} --timeout 0.2")).exits(2).warns("see --timeout");
+    project.shell("pine-conform check cases --spec spec.md --timeout 0.2").exits(0).says("it ran out of time");
+    for command in [new, "pine-conform bless cases", "pine-conform run --cases cases --spec spec.md"] {
+        let signalled = format!("timeout --preserve-status --kill-after 20 1 {command} --timeout 600");
+        project.shell(&signalled).exits(2).warns("interrupted");
+    }
+}
