@@ -158,6 +158,59 @@ def scale(options: argparse.Namespace, folder: Path) -> None:
         show(title, commands, medians(commands, options.repeats), with_memory=True)
 
 
+def flow(operators: dict[str, object], outputs: list[str]) -> object:
+    return {
+        "pipeline_config": {"operators": operators},
+        "pipeline_group": {"main": {"pipeline": list(operators)}},
+        "flow_contract": {"item_output": outputs},
+    }
+
+
+def branches(count: int, rows: int) -> tuple[object, object]:
+    """Lua features that do not depend on each other."""
+
+    def feature(n: int) -> object:
+        script = {"lua_script": f"function f() return a * {n} + 1 end", "function_for_item": "f"}
+        return script | {"type_name": "transform_by_lua", "$metadata": {"item_input": ["a"], "item_output": [f"b{n}"]}}
+
+    config = flow({f"op{n}": feature(n) for n in range(count)}, [f"b{n}" for n in range(count)])
+    return config, {"common": {}, "items": [{"a": n} for n in range(rows)]}
+
+
+def recalls(count: int, rows: int) -> tuple[object, object]:
+    def recall(n: int) -> object:
+        items = [{"a": n * rows + row} for row in range(rows)]
+        return {"type_name": "recall_static", "items": items, "$metadata": {"item_output": ["a"]}}
+
+    return flow({f"op{n}": recall(n) for n in range(count)}, ["a"]), {"common": {}, "items": []}
+
+
+def authoring(options: argparse.Namespace, folder: Path) -> None:
+    """`new`, `check` and `bless` against one run of pine-ref, on wide pipelines and on ten times their size."""
+    made = {f"{n} branches, {rows} rows": branches(n, rows) for n, rows in [(40, 50), (400, 50), (4000, 50)]}
+    made |= {f"8 branches, {rows} rows": branches(8, rows) for rows in (5_000, 50_000)}
+    made |= {f"{n} Recalls of {rows} rows": recalls(n, rows) for n, rows in [(8, 20), (80, 20), (8, 200)]}
+    inputs = {
+        title: (write(folder, f"{title}/config.json", config), write(folder, f"{title}/request.json", request))
+        for title, (config, request) in made.items()
+    }
+    inputs |= {Path(config).name: (config, request) for config, request in options.pipeline}
+    for title, (config, request) in inputs.items():
+        case = (options.keep or folder) / f"{title.removesuffix('.json').replace(' ', '-')}.json"
+        new = [CONFORM, "new", str(case), "--force", "--config", config, "--request", request, "--profile", "nullable"]
+        seconds(new, (0,))
+        # Blessing a case that passes would show too little, so each turn gets a copy whose expectation is wrong.
+        wrong = json.loads(case.read_text(encoding="utf-8")) | {"expect": {"output": {"common": {}, "items": [{}]}}}
+        copies = [write(folder, "wrong.json", wrong), str(folder / "blessed.json")]
+        commands = {
+            "pine-ref": [*REFERENCE, "-config", config, "-request", request],
+            "new": new,
+            "check": [CONFORM, "check", str(case)],
+            "bless": ["sh", "-c", 'cp "$1" "$2" && exec "$0" bless "$2"', CONFORM, *copies],
+        }
+        show(title, commands, medians(commands, options.repeats), with_memory=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
@@ -170,6 +223,9 @@ def main() -> None:
         return arguments
 
     command(scale)
+    arguments = command(authoring)
+    arguments.add_argument("--pipeline", nargs=2, action="append", default=[], metavar=("CONFIG", "REQUEST"))
+    arguments.add_argument("--keep", type=Path, help="a folder for the cases that `new` writes")
     command(cli).add_argument("runner")
     arguments = command(drivers)
     arguments.add_argument("runner")

@@ -2,18 +2,19 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::terminal::{note, say};
+use crate::judge::shipped;
 use crate::support::files;
 use crate::support::text::{BAD, WARN, printable};
 use anyhow::{Result, ensure};
 
-/// Write the embedded cases, their schema and the specification to a folder
+/// Write the embedded cases, their schema, the specification and the released engines' baselines to a folder
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   pine-conform export testdata/conformance
   pine-conform export testdata/conformance --force      after an upgrade")]
 pub struct Args {
-    /// The folder that gets cases/, case.schema.json and SPEC.md
+    /// The folder that gets cases/, baselines/, case.schema.json and SPEC.md
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Replace files that exist and differ
@@ -30,6 +31,8 @@ impl Args {
         let count = exported.len();
         exported.push((self.folder.join("case.schema.json"), pine_spec_cases::CASE_SCHEMA.to_owned()));
         exported.push((self.folder.join("SPEC.md"), pine_spec_cases::SPEC.to_owned()));
+        let baselines = shipped::FILES.iter().map(|(name, text)| (self.folder.join("baselines").join(name), (*text).to_owned()));
+        exported.extend(baselines);
         write_all(&exported, self.force)?;
 
         let ours: HashSet<&PathBuf> = exported.iter().map(|(path, _)| path).collect();
@@ -37,7 +40,7 @@ impl Args {
             note(format!("{WARN}warning:{WARN:#} {} is no part of this suite", printable(&other.to_string_lossy())));
         }
         let (version, folder) = (pine_spec_cases::VERSION, printable(&self.folder.to_string_lossy()));
-        say(format!("Wrote the {count} cases of suite {version}, case.schema.json and SPEC.md to {folder}."));
+        say(format!("Wrote the {count} cases of suite {version}, the baselines, case.schema.json and SPEC.md to {folder}."));
         Ok(true)
     }
 }

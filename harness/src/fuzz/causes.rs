@@ -13,6 +13,9 @@ use crate::judge::{Baseline, Entry, Oracle, compare, shipped};
 use crate::model::{Case, Defect, Suite, Symptom, Trigger, skip_reason, suite};
 use crate::support::parallel;
 
+/// How many of a defect's cases in each shipped baseline are tried. Another bug may change how one of them fails.
+const TRIES: usize = 3;
+
 pub(super) struct Causes {
     /// The project's defects that the engine has been seen to have. Those that a baseline holds come first.
     pub defects: Vec<Present>,
@@ -88,18 +91,20 @@ impl Causes {
         let mismatches = parallel::map(&sightings, jobs, |Sighting { case, entry, .. }| {
             let storage = entry.storage.unwrap_or(case.storage_modes()[0]);
             let mismatch = compare::judge(case, &play(&case.scenario(), storage, &*target.driver)?);
-            let failed = mismatch.map(|mismatch| (mismatch.to_failure(), mismatch.symptom, storage));
-            Ok(failed.filter(|(failure, ..)| entry.flaky || failure.is(&entry.fails)))
+            Ok(mismatch.map(|mismatch| (mismatch.to_failure(), mismatch.symptom, storage)))
         })?;
-        let seen = sightings.iter().zip(&mismatches).filter_map(|(sighting, found)| Some((sighting, found.as_ref()?)));
-        let seen: Vec<_> = seen.collect();
+        let failed = sightings.iter().zip(&mismatches).filter_map(|(sighting, found)| Some((sighting, found.as_ref()?)));
+        // A case that a new bug makes fail in another way still says that its defect is known.
+        let held = failed.clone().filter(|(sighting, _)| sighting.is_known);
+        let held: Vec<String> = held.flat_map(|(sighting, _)| shipped_causes(sighting.entry)).collect();
+        let seen: Vec<_> = failed.filter(|(Sighting { entry, .. }, found)| entry.flaky || found.0.is(&entry.fails)).collect();
         let failures: Vec<_> = seen.iter().map(|(sighting, (failure, ..))| (&*sighting.case.id, failure)).collect();
 
         let mut causes = Self { defects: Vec::new(), cases: Vec::new() };
         for ((sighting, &(_, symptom, storage)), names) in seen.into_iter().zip(shipped::name_all(&failures)) {
             for defect in names.iter().filter_map(|name| Defect::named(name)) {
                 if causes.defects.iter().all(|present| present.defect.name != defect.name) {
-                    causes.defects.push(Present { defect, is_known: sighting.is_known });
+                    causes.defects.push(Present { defect, is_known: held.contains(&defect.name) });
                 }
             }
             if names.is_empty() && sighting.is_known {
@@ -107,6 +112,7 @@ impl Causes {
                 causes.cases.push(KnownCase { id, sample, storage, symptom, form: OnceLock::new() });
             }
         }
+        causes.defects.sort_by_key(|present| !present.is_known);
         Ok(causes)
     }
 
@@ -128,15 +134,19 @@ impl Causes {
     }
 }
 
-/// The cases of `known` come first. A case of a defect that no sample can meet is left out: it may take a time-out.
+/// The defects that make a released engine fail just as an entry says.
+fn shipped_causes(entry: &Entry) -> Vec<String> {
+    let shipped = shipped::baselines().iter().flat_map(|baseline| &baseline.known);
+    shipped.filter(|twin| twin.case == entry.case && twin.fails == entry.fails).flat_map(shipped::causes).collect()
+}
+
+/// A case of a defect that no sample can meet is left out: it may take a time-out.
 fn sightings<'a>(target: &Target, known: Option<(&Suite, &'a [Baseline])>) -> Vec<Sighting<'a>> {
     let can_be_met = |name: &String| Defect::named(name).is_some_and(|defect| !defect.triggers.is_empty());
-    let shipped_entries = || shipped::baselines().iter().flat_map(|baseline| &baseline.known);
     let mut sightings = Vec::new();
     if let Some((suite, baselines)) = known {
         for entry in baselines.iter().flat_map(|baseline| &baseline.known) {
-            let twins = shipped_entries().filter(|twin| twin.case == entry.case && twin.fails == entry.fails);
-            let names: Vec<String> = twins.flat_map(shipped::causes).collect();
+            let names = shipped_causes(entry);
             let case = suite.cases.get(&entry.case).filter(|_| names.is_empty() || names.iter().any(can_be_met));
             sightings.extend(case.map(|case| Sighting { case: case.clone(), entry, is_known: true }));
         }
@@ -146,7 +156,7 @@ fn sightings<'a>(target: &Target, known: Option<(&Suite, &'a [Baseline])>) -> Ve
         let mut tried: Vec<String> = Vec::new();
         for entry in &baseline.known {
             let names = shipped::causes(entry);
-            if names.iter().any(|name| can_be_met(name) && !tried.contains(name))
+            if names.iter().any(|name| can_be_met(name) && tried.iter().filter(|other| *other == name).count() < TRIES)
                 && let Some(Ok(case)) = suite::embedded_source(&entry.case).map(|text| Case::parse(&entry.case, text))
                 && skip_reason(&case, &target.identity).is_none()
             {

@@ -5,19 +5,23 @@ use std::sync::LazyLock;
 use super::baseline::{Baseline, Entry};
 use crate::model::{CaseResult, Defect, Failure};
 
-/// The baselines of the released engines.
+macro_rules! files {
+    ($($name:literal,)*) => { &[$(($name, include_str!(concat!("../../baselines/", $name)))),*] };
+}
+
+/// The name and the text of each released engine's baseline.
+pub(crate) const FILES: &[(&str, &str)] = files![
+    "go-0.10.15.json",
+    "go-0.10.15-gopher-lua.json",
+    "java-0.10.15.json",
+    "cpp-0.10.15.json",
+    "python-0.9.7.json",
+    "python-0.8.0.json",
+];
+
 pub(crate) fn baselines() -> &'static [Baseline] {
-    static ALL: LazyLock<Vec<Baseline>> = LazyLock::new(|| {
-        let texts = [
-            include_str!("../../baselines/go-0.10.15.json"),
-            include_str!("../../baselines/go-0.10.15-gopher-lua.json"),
-            include_str!("../../baselines/java-0.10.15.json"),
-            include_str!("../../baselines/cpp-0.10.15.json"),
-            include_str!("../../baselines/python-0.9.7.json"),
-            include_str!("../../baselines/python-0.8.0.json"),
-        ];
-        texts.iter().map(|text| serde_json::from_str(text).expect("a test reads the files")).collect()
-    });
+    static ALL: LazyLock<Vec<Baseline>> =
+        LazyLock::new(|| FILES.iter().map(|(_, text)| serde_json::from_str(text).expect("a test reads it")).collect());
     &ALL
 }
 

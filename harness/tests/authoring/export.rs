@@ -6,6 +6,7 @@ fn the_exported_suite_is_the_embedded_one() {
     folder.run("export suite", 0);
     assert_eq!(folder.text("suite/SPEC.md"), pine_spec_cases::SPEC);
     assert_eq!(folder.text("suite/case.schema.json"), pine_spec_cases::CASE_SCHEMA);
+    assert_eq!(folder.text("suite/baselines/go-0.10.15.json"), include_str!("../../baselines/go-0.10.15.json"));
     let cases = pine_spec_cases::cases();
     assert!(!cases.is_empty());
     for (path, bytes) in cases {

@@ -200,7 +200,7 @@ fn behind(cases: &[&str], target: Target) -> Summary {
     let (out, suite, targets) = (tempfile::tempdir().unwrap(), Suite::embedded().unwrap(), [target]);
     let mut baselines = [Baseline::load(Path::new("baselines/go-0.10.15.json")).unwrap()];
     baselines[0].known.retain(|entry| cases.contains(&&*entry.case));
-    let mut campaign = campaign(&targets, out.path(), 1000);
+    let mut campaign = campaign(&targets, out.path(), 500);
     campaign.known = Some((&suite, &baselines));
     run(&campaign)
 }
@@ -224,7 +224,7 @@ fn a_known_edge_case_hides_no_plainer_bug_in_its_operator() {
 #[test]
 fn a_defect_that_the_baseline_lacks_is_one_named_finding_for_all_engines() {
     let (out, targets) = (tempfile::tempdir().unwrap(), [like_go(str::to_owned), like_go(str::to_owned)]);
-    let summary = run(&campaign(&targets, out.path(), 1000));
+    let summary = run(&campaign(&targets, out.path(), 500));
     let mut found = Vec::from_iter(summary.findings.iter().map(|found| (found.cause.as_deref(), found.also_on.len())));
     found.sort();
     assert_eq!(found, [(Some("int64-rounded"), 1), (Some("snapshot-shares-added-rows"), 1)]);

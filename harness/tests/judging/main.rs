@@ -3,6 +3,8 @@
 mod campaigns;
 mod comparator;
 mod defects;
+mod layers;
+mod oracle;
 mod protocol;
 mod runner_output;
 mod traceability;

@@ -50,7 +50,8 @@ fn a_baseline_holds_it_as_flaky() {
     let project = leaky();
     project.run_adapter(UPDATE).exits(0).says("added c (row), as flaky");
     project.run_adapter("--baseline known.json").exits(0).says("1 known");
-    project.run_adapter("--baseline known.json c").exits(0).says("1 passed");
+    project.adapter("");
+    project.run_adapter("--baseline known.json").exits(0).says("5 passed");
 }
 
 #[test]
