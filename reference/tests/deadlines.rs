@@ -62,6 +62,16 @@ fn without_a_stop_the_sandboxs_deadline_ends_a_script() {
 }
 
 #[test]
+fn abandoned_scripts_do_not_keep_later_ones_waiting() {
+    let stuck = lua(&format!("function f() {} end", ENDLESS[3]));
+    let config = json!({"pipeline_config": {"operators": {"a": stuck, "b": stuck, "c": stuck, "d": stuck}},
+        "pipeline_group": {"main": {"pipeline": ["a", "b", "c", "d"]}}});
+    let registry = Registry::builtin_in(&sandbox(Duration::from_secs(1)));
+    let engine = Engine::load(&config.to_string(), &registry, Profile::NULLABLE).unwrap();
+    assert_eq!(engine.allowed_outcomes(Request::default(), &Context::new(), 0).allowed.len(), 4);
+}
+
+#[test]
 fn the_sandboxs_stop_ends_a_top_level_at_load() {
     // The first look comes before the script starts.
     let has_looked = AtomicBool::new(false);

@@ -73,6 +73,7 @@ fn files_bytecode_and_uncounted_code_are_out_of_reach() {
 fn a_pattern_that_would_overflow_the_stack_is_a_limit() {
     let refusal = "operator \"op0\": lua: over the limit of 10000 repetition marks in a pattern";
     assert_eq!(run("return pcall(string.find, ('a'):rep(3e5), ('a?'):rep(3e5))"), refusal);
+    assert_eq!(run("return (('x%%'):rep(1e5)):find(('%bx%%%*'):rep(1e5))"), refusal);
     assert_eq!(run("return (('a'):rep(1e4)):find(('a*'):rep(1e4))"), returned("1"));
     assert_eq!(run("return (('-'):rep(3e4)):find(('-'):rep(3e4), 1, true)"), returned("1"));
 }
@@ -119,6 +120,7 @@ fn the_functions_that_the_sandbox_replaces_do_as_lua_does() {
         ("select(2, pcall(error, {7}))", "[7]"),
         ("select('#', pcall(function(...) return ... end, nil, nil))", "3"),
         ("{pcall(pcall, math.max, 1, 2)}", "[true,true,2]"),
+        ("(pcall(function() local function g() return 1 + g() end g() end))", "false"),
         ("(pcall(pcall))", "false"),
         ("(pcall(xpcall, print))", "false"),
         ("{xpcall(function() error('a', 0) end, string.upper)}", r#"[false,"A"]"#),

@@ -2,7 +2,8 @@
 local host = ...
 local raise, protect, compile = error, xpcall, loadstring
 local select, tonumber, tostring, type, unpack = select, tonumber, tostring, type, unpack
-local byte, find, format, gmatch, gsub, rep = string.byte, string.find, string.format, string.gmatch, string.gsub, string.rep
+local byte, find, format = string.byte, string.find, string.format
+local gmatch, gsub, rep = string.gmatch, string.gsub, string.rep
 local concat = table.concat
 
 local OUT_OF_MEMORY = "not enough memory"
@@ -100,7 +101,9 @@ local function check_marks(pattern)
   if type(pattern) ~= "string" or #pattern <= host.max_marks then return end
   local unescaped = gsub(pattern, "%%.", "")
   local _, marks = gsub(unescaped, "[?*+%-]", "")
-  if marks > host.max_marks then host.halt_for_marks() end
+  -- The two characters after %b are no escape, so each %b can hide a mark from that count.
+  local _, balances = gsub(pattern, "%%b", "")
+  if marks + balances > host.max_marks then host.halt_for_marks() end
 end
 
 for _, name in ipairs {"find", "match", "gmatch", "gsub"} do

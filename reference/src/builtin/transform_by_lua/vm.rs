@@ -27,7 +27,7 @@ pub fn run<T: Send + 'static>(
     context: &Context,
     work: impl FnOnce(&Vm) -> Result<T, OperatorError> + Send + 'static,
 ) -> Result<T, OperatorError> {
-    let turn = wait_for_a_turn(context)?;
+    let _turn = wait_for_a_turn(context)?;
     let rules = Arc::new(Rules {
         sandbox: sandbox.clone(),
         context: context.clone(),
@@ -35,10 +35,7 @@ pub fn run<T: Send + 'static>(
         unspecified: OnceLock::new(),
     });
     let (script, shared_rules) = (script.clone(), rules.clone());
-    let on_its_thread = move || {
-        let _turn = turn;
-        work(&Vm::start(&script, shared_rules)?)
-    };
+    let on_its_thread = move || work(&Vm::start(&script, shared_rules)?);
     let start = Instant::now();
     let reason_to_stop = || {
         let mut reason = interruption(context);

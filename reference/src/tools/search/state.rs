@@ -70,10 +70,10 @@ impl<'a> State<'a> {
             Some(pending) => self.write_back(mover, pending, runs),
             None => self.read(mover, runs),
         };
-        let Err(errors) = moved else { return Ok(()) };
         if runs.context.is_stopped() {
             return Err(SearchEnd::OutOfBudget);
         }
+        let Err(errors) = moved else { return Ok(()) };
         self.movers.remove(&mover);
         self.stages[mover.position] = Stage::Failed;
         errors.into_iter().try_for_each(|error| listing.add_failure(error))
