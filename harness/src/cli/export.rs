@@ -31,7 +31,8 @@ impl Args {
         let count = exported.len();
         exported.push((self.folder.join("case.schema.json"), pine_spec_cases::CASE_SCHEMA.to_owned()));
         exported.push((self.folder.join("SPEC.md"), pine_spec_cases::SPEC.to_owned()));
-        let baselines = shipped::FILES.iter().map(|(name, text)| (self.folder.join("baselines").join(name), (*text).to_owned()));
+        let baselines =
+            shipped::FILES.iter().map(|(name, text)| (self.folder.join("baselines").join(name), (*text).to_owned()));
         exported.extend(baselines);
         write_all(&exported, self.force)?;
 
@@ -40,7 +41,9 @@ impl Args {
             note(format!("{WARN}warning:{WARN:#} {} is no part of this suite", printable(&other.to_string_lossy())));
         }
         let (version, folder) = (pine_spec_cases::VERSION, printable(&self.folder.to_string_lossy()));
-        say(format!("Wrote the {count} cases of suite {version}, the baselines, case.schema.json and SPEC.md to {folder}."));
+        say(format!(
+            "Wrote the {count} cases of suite {version}, the baselines, case.schema.json and SPEC.md to {folder}."
+        ));
         Ok(true)
     }
 }

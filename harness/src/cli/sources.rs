@@ -9,6 +9,7 @@ use crate::model::{Level, Sources};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases")]
+#[group(id = "Sources")]
 struct Flags {
     /// Use the cases in this folder, or this one file, in place of the embedded ones
     #[arg(long, value_name = "DIR")]

@@ -93,11 +93,13 @@ impl Causes {
             let mismatch = compare::judge(case, &play(&case.scenario(), storage, &*target.driver)?);
             Ok(mismatch.map(|mismatch| (mismatch.to_failure(), mismatch.symptom, storage)))
         })?;
-        let failed = sightings.iter().zip(&mismatches).filter_map(|(sighting, found)| Some((sighting, found.as_ref()?)));
+        let failed =
+            sightings.iter().zip(&mismatches).filter_map(|(sighting, found)| Some((sighting, found.as_ref()?)));
         // A case that a new bug makes fail in another way still says that its defect is known.
         let held = failed.clone().filter(|(sighting, _)| sighting.is_known);
         let held: Vec<String> = held.flat_map(|(sighting, _)| shipped_causes(sighting.entry)).collect();
-        let seen: Vec<_> = failed.filter(|(Sighting { entry, .. }, found)| entry.flaky || found.0.is(&entry.fails)).collect();
+        let seen: Vec<_> =
+            failed.filter(|(Sighting { entry, .. }, found)| entry.flaky || found.0.is(&entry.fails)).collect();
         let failures: Vec<_> = seen.iter().map(|(sighting, (failure, ..))| (&*sighting.case.id, failure)).collect();
 
         let mut causes = Self { defects: Vec::new(), cases: Vec::new() };

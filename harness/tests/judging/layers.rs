@@ -9,7 +9,8 @@ fn breaches(source: &str, layers: &[&str]) -> Vec<String> {
         let path = entry.unwrap().into_path();
         let top = path.strip_prefix(source).unwrap().iter().next().unwrap();
         let own = Path::new(top).file_stem().unwrap().to_str().unwrap();
-        if path.extension().is_none_or(|extension| extension != "rs") || ["lib", "main", "bin"].contains(&own) {
+        if path.extension().is_none_or(|extension| extension != "rs") || ["lib", "main", "bin", "tests"].contains(&own)
+        {
             continue;
         }
         let rank = layers.iter().position(|layer| *layer == own).unwrap_or_else(|| panic!("{own} is no layer"));
@@ -26,7 +27,7 @@ fn breaches(source: &str, layers: &[&str]) -> Vec<String> {
 }
 
 const HARNESS: [&str; 9] = ["support", "model", "engine", "judge", "report", "author", "fuzz", "cli", "compat"];
-const REFERENCE: [&str; 0] = [];
+const REFERENCE: [&str; 9] = ["sync", "base", "data", "config", "operator", "run", "builtin", "tools", "compat"];
 
 #[test]
 fn layers_import_one_way() {
@@ -43,7 +44,9 @@ fn layers_in_another_order_are_noticed() {
 
 #[test]
 fn only_the_command_line_knows_of_flags_and_progress_bars() {
-    for entry in walkdir::WalkDir::new("src").into_iter().filter_entry(|entry| entry.file_name() != "cli" || entry.depth() > 1) {
+    for entry in
+        walkdir::WalkDir::new("src").into_iter().filter_entry(|entry| entry.file_name() != "cli" || entry.depth() > 1)
+    {
         let text = std::fs::read_to_string(entry.as_ref().unwrap().path()).unwrap_or_default();
         assert!(!text.contains("clap::") && !text.contains("indicatif::"), "{entry:?}");
     }

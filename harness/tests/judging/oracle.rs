@@ -76,8 +76,10 @@ fn every_legal_order_is_allowed_and_a_wrong_answer_is_held_to_the_closest() {
     }
     let wrong = verdict(&oracle(), &recalls(3), json!([answer(&[2, 1, 7])]));
     assert_eq!(wrong, r#"items[2]._source: expected "r0", got "r7""#);
-    let hidden = scenario(json!({"r0": {"type_name": "recall_static", "items": [{}]}, "r1": {"type_name": "recall_static", "items": [{}]},
-        "cut": {"type_name": "filter_truncate", "top_n": 1}}));
+    let hidden = scenario(
+        json!({"r0": {"type_name": "recall_static", "items": [{}]}, "r1": {"type_name": "recall_static", "items": [{}]},
+        "cut": {"type_name": "filter_truncate", "top_n": 1}}),
+    );
     let one_of_two = Vec::from_iter([0, 1, 2].map(|n| verdict(&oracle(), &hidden, json!([answer(&[n])])) == "allowed"));
     assert_eq!(one_of_two, [true, true, false]);
 }
@@ -116,20 +118,29 @@ fn what_it_cannot_tell_has_a_typed_reason() {
 
     let [mut cancelled, mut closed] = [recalls(1), recalls(1)];
     (cancelled.session.cancel_after_ms, closed.session.closed_first) = (Some(1), true);
-    assert_eq!([cancelled, closed].map(|scenario| reason(&oracle(), &scenario)), [CannotTell::Timing, CannotTell::Timing]);
+    assert_eq!(
+        [cancelled, closed].map(|scenario| reason(&oracle(), &scenario)),
+        [CannotTell::Timing, CannotTell::Timing]
+    );
 }
 
 #[test]
 fn a_crash_is_wrong_whatever_it_can_tell_and_in_any_request() {
     let own = scenario(json!({"own": {"type_name": "transform_price"}}));
     assert!(verdict(&oracle(), &own, json!([answer(&[])])).starts_with("cannot tell: it has no operator type"));
-    assert_eq!(verdict(&oracle(), &own, json!([failure("crash", "boom")])), "expected a result or an error, got a crash");
+    assert_eq!(
+        verdict(&oracle(), &own, json!([failure("crash", "boom")])),
+        "expected a result or an error, got a crash"
+    );
     assert_eq!(verdict(&oracle(), &recalls(12), json!([failure("crash", "boom")])), "expected a result, got a crash");
 
     let mut second = recalls(1);
     second.session.before.push(serde_json::value::to_raw_value(&json!({})).unwrap());
     assert_eq!(verdict(&oracle(), &second, json!([answer(&[7]), answer(&[0])])), "allowed");
-    assert_eq!(verdict(&oracle(), &second, json!([failure("crash", ""), answer(&[0])])), "expected a result, got a crash");
+    assert_eq!(
+        verdict(&oracle(), &second, json!([failure("crash", ""), answer(&[0])])),
+        "expected a result, got a crash"
+    );
 }
 
 #[test]
@@ -148,14 +159,18 @@ fn an_unknown_type_is_an_error_only_for_an_author_who_expects_one() {
     assert!(admits(&own, json!({"error": {"phase": "execute"}})).starts_with("cannot tell"));
     // That excuses no other shortfall.
     assert!(admits(&lua("return ('x'):rep(2^30)"), json!({"error": {"phase": "load"}})).starts_with("cannot tell"));
-    assert_eq!(admits(&recalls(2), json!({"any_of": [{"output": rows(&[1, 0])}, {"output": rows(&[0, 1])}]})), "allowed");
+    assert_eq!(
+        admits(&recalls(2), json!({"any_of": [{"output": rows(&[1, 0])}, {"output": rows(&[0, 1])}]})),
+        "allowed"
+    );
     let in_order = Vec::from_iter(0..12);
     assert!(admits(&recalls(12), json!({"output": rows(&in_order)})).contains("_source: expected"));
 }
 
 #[test]
 fn only_specified_wording_is_demanded() {
-    let said = |scenario: &Scenario, phase, text| verdict(&oracle(), scenario, json!([failure(phase, text)])) == "allowed";
+    let said =
+        |scenario: &Scenario, phase, text| verdict(&oracle(), scenario, json!([failure(phase, text)])) == "allowed";
     let fails = scenario(json!({"p": probe(json!([["fail", "boom"]]))}));
     assert!(said(&fails, "execute", r#"operator "p": boom"#) && !said(&fails, "execute", r#"operator "p": bang"#));
     let raises = lua("error('boom')");
@@ -208,5 +223,8 @@ fn a_case_expects_no_warning_that_depends_on_the_schedule() {
 fn another_profile_gives_another_answer() {
     let sets_common = scenario(json!({"r": {"type_name": "recall_static", "items": [], "set_common": {"a": 1}}}));
     assert_eq!(verdict(&oracle(), &sets_common, json!([answer(&[])])), "allowed");
-    assert_eq!(verdict(&oracle().under(Profile::STRICT), &sets_common, json!([answer(&[])])), "expected an error, got a result");
+    assert_eq!(
+        verdict(&oracle().under(Profile::STRICT), &sets_common, json!([answer(&[])])),
+        "expected an error, got a result"
+    );
 }
