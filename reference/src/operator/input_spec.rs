@@ -51,7 +51,7 @@ pub struct InputSpec {
 impl InputSpec {
     /// Classes the inputs of one operator.
     pub fn new(operator: &OperatorConfig, profile: Profile) -> Self {
-        // The engine reads guards and template fields for itself, and keeps them from the operator (READ-11 to READ-13).
+        // Guards and template fields are for the engine, which keeps them from the operator (READ-11 to READ-13).
         let mut hidden: BTreeSet<&String> = operator.skip.iter().collect();
         hidden.extend(&operator.common_input_skip);
         hidden.extend(&operator.common_input_template);
