@@ -2,6 +2,9 @@
 
 mod campaigns;
 mod comparator;
+mod defects;
+mod layers;
+mod oracle;
 mod protocol;
 mod runner_output;
 mod traceability;
