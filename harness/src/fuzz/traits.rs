@@ -101,7 +101,8 @@ pub(super) fn of_outcome(right: &Result<pine_reference::Value, Error>) -> Option
 
 /// The declared fields whose names are no identifiers.
 pub(super) fn odd_names(sample: &Sample) -> BTreeSet<&str> {
-    let owners = sample.operators().map(|operator| &operator["$metadata"]).chain([&sample.json["config"]["flow_contract"]]);
+    let owners =
+        sample.operators().map(|operator| &operator["$metadata"]).chain([&sample.json["config"]["flow_contract"]]);
     let lists = owners.filter_map(Value::as_object).flat_map(|all| all.values());
     let names = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
     names.filter(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).collect()

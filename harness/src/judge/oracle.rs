@@ -163,7 +163,7 @@ impl Oracle {
         let mut screen = |execution: Execution| {
             found += 1;
             self.progress.iter().for_each(|progress| progress(found));
-            match execution.result.as_ref().err().and_then(|error| self.shortfall(error)) {
+            match self.shortfall(&execution) {
                 Some(shortfall) => {
                     doubt = Some(CannotTell::Reference(shortfall));
                     ControlFlow::Break(())
@@ -189,8 +189,8 @@ impl Oracle {
         Ok(doubt)
     }
 
-    fn shortfall(&self, error: &Error) -> Option<Shortfall> {
-        error.shortfall().filter(|found| !(self.knows_every_type && matches!(found, Shortfall::UnknownOperator(_))))
+    fn shortfall(&self, execution: &Execution) -> Option<Shortfall> {
+        execution.shortfall().filter(|found| !(self.knows_every_type && matches!(found, Shortfall::UnknownOperator(_))))
     }
 }
 
