@@ -86,7 +86,7 @@ def cli(options: argparse.Namespace, folder: Path) -> None:
 
 def drivers(options: argparse.Namespace, folder: Path) -> None:
     """An adapter against the stock runner, on the cases that both can run; and whether their verdicts agree."""
-    subprocess.run([CONFORM, "export", str(folder / "suite")], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([CONFORM, "export", "--small", str(folder / "suite")], stdout=subprocess.DEVNULL, check=True)
     cases = folder / "suite" / "cases"
     for path in cases.rglob("*.json"):
         if {"adapter", "probe", "runner"} & set(json.loads(path.read_text(encoding="utf-8")).get("needs", [])):

@@ -6,6 +6,7 @@ pub const SPEC: &str = include_str!("../SPEC.md");
 pub const CASE_SCHEMA: &str = include_str!("../case.schema.json");
 
 static CASES: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/cases");
+static RECIPES: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/recipes");
 
 /// Each case file's path under `cases/`, with its content.
 pub fn cases() -> Vec<(&'static std::path::Path, &'static [u8])> {
@@ -15,4 +16,11 @@ pub fn cases() -> Vec<(&'static std::path::Path, &'static [u8])> {
         folders.extend(folder.dirs());
     }
     files
+}
+
+/// The name and the text of each recipe for large and repeated cases.
+pub fn recipes() -> Vec<(&'static str, &'static str)> {
+    let recipe =
+        |file: &'static include_dir::File| Some((file.path().to_str()?.strip_suffix(".json")?, file.contents_utf8()?));
+    RECIPES.files().filter_map(recipe).collect()
 }

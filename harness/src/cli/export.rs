@@ -1,8 +1,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::show::expand_for_reading;
 use super::terminal::{note, say};
 use crate::judge::shipped;
+use crate::model::Suite;
 use crate::support::files;
 use crate::support::text::{BAD, WARN, printable};
 use anyhow::{Result, ensure};
@@ -20,6 +22,9 @@ pub struct Args {
     /// Replace files that exist and differ
     #[arg(long)]
     force: bool,
+    /// Leave out the large and repeated cases, which take tens of megabytes
+    #[arg(long)]
+    small: bool,
 }
 
 impl Args {
@@ -27,6 +32,12 @@ impl Args {
         let (cases, mut exported) = (self.folder.join("cases"), Vec::new());
         for (path, bytes) in pine_spec_cases::cases() {
             exported.push((cases.join(path), String::from_utf8(bytes.to_vec())?));
+        }
+        if !self.small {
+            let mut suite = Suite::embedded()?;
+            for id in expand_for_reading(&mut suite, &[])? {
+                exported.extend(suite.cases.remove(&id).map(|case| (cases.join(id + ".json"), case.source)));
+            }
         }
         let count = exported.len();
         exported.push((self.folder.join("case.schema.json"), pine_spec_cases::CASE_SCHEMA.to_owned()));

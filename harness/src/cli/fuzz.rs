@@ -36,6 +36,9 @@ pub struct Args {
     /// Stop after this many rounds, counting those of all shards
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     rounds: Option<u64>,
+    /// No generated request has more rows than this
+    #[arg(long, value_name = "N", default_value_t = Campaign::MAX_ROWS)]
+    max_rows: usize,
     /// Run only part I of N of the rounds; give every part the same seed
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -74,6 +77,7 @@ impl Args {
         campaign.shard = self.shard.unwrap_or_default();
         campaign.jobs = self.driving.jobs();
         campaign.timeout = self.driving.timeout;
+        campaign.max_rows = self.max_rows;
         campaign.known = suite.as_ref().map(|suite| (suite, &baselines[..]));
 
         let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
@@ -138,6 +142,10 @@ fn in_words(summary: &Summary) -> String {
     let reached: Vec<_> = summary.reached.iter().map(|(name, rounds)| format!("{name:30}{rounds:>8}")).collect();
     let mut lines = vec![format!("\n{BOLD}Rounds that reached{BOLD:#}")];
     lines.extend(reached.chunks(2).map(|pair| format!("  {}", pair.join("      "))));
+    for (what, spread) in [("rows", &summary.rounds_by_rows), ("operators", &summary.rounds_by_operators)] {
+        let bands = Vec::from_iter(spread.iter().map(|(most, rounds)| format!("{rounds} with up to {most}")));
+        lines.push(format!("{BOLD}Rounds by {what}:{BOLD:#} {}", bands.join(", ")));
+    }
     lines.push(format!(
         "\n{} rounds in {:.1} s ({:.0} a second), of {:.1} operators and {:.1} rows on average; {:.0}% end in success",
         summary.rounds,
@@ -147,6 +155,8 @@ fn in_words(summary: &Summary) -> String {
         per_round(summary.rows),
         100.0 * per_round(summary.successes),
     ));
+    let rows_a_second = summary.rows_in_requests as f64 / summary.seconds;
+    lines.push(format!("{} requests to each engine, with {rows_a_second:.0} rows a second", summary.requests));
     for (cause, runs) in &summary.known_by_cause {
         lines.push(format!("{DIM}{} had the known cause {}{DIM:#}", counted(*runs as usize, "run"), printable(cause)));
     }

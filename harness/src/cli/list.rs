@@ -23,19 +23,21 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let suite = Suite::load(&self.sources)?;
+        let index = suite.index();
         let rows: Vec<(&str, String)> = if self.requirements {
             let picked =
                 |id: &str| self.filter.is_empty() || self.filter.iter().any(|f| id.contains(&f.to_uppercase()));
             let requirements = suite.spec.requirements.iter().filter(|requirement| picked(&requirement.id));
             requirements
                 .map(|found| {
-                    let cases = suite.cases.values().filter(|case| case.covers.contains(&found.id)).count();
+                    let cases = index.values().filter(|(_, covers)| covers.contains(&found.id)).count();
                     (&*found.id, format!("{:8}  {:7}  {cases:3}  {}", found.level.name(), found.basis, found.text))
                 })
                 .collect()
         } else {
-            let cases = suite.select(&self.filter)?.into_iter();
-            cases.map(|case| (&*case.id, format!("{:8}  {}", suite.level(case).name(), case.title))).collect()
+            let picked = suite.pick(&self.filter)?.into_iter().filter_map(|id| index.get_key_value(&id));
+            let row = |title, covers| format!("{:8}  {title}", suite.level_of(covers).name());
+            picked.map(|(id, (title, covers))| (id.as_str(), row(title, covers))).collect()
         };
         let Some(width) = rows.iter().map(|(id, _)| id.chars().count()).max() else {
             bail!("there is nothing to list")

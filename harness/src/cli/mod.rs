@@ -15,6 +15,7 @@ mod new;
 mod report;
 mod run;
 mod show;
+mod soak;
 mod sources;
 pub(crate) mod terminal;
 
@@ -59,6 +60,7 @@ pub fn main() -> ExitCode {
 enum Command {
     Run(run::Args),
     Fuzz(fuzz::Args),
+    Soak(soak::Args),
     Report(report::Args),
     List(list::Args),
     Show(show::Args),
@@ -77,6 +79,7 @@ impl Command {
         match self {
             Command::Run(args) => args.run(),
             Command::Fuzz(args) => args.run(),
+            Command::Soak(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::List(args) => args.run(),
             Command::Show(args) => args.run(),

@@ -70,13 +70,14 @@ fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let (suite, baseline) = match (Suite::load(&self.sources), self.baseline.load(self.engine.driving.profile)) {
+        let (mut suite, baseline) = match (Suite::load(&self.sources), self.baseline.load(self.engine.driving.profile))
+        {
             (Err(first), Err(second)) => bail!("{first:#}\n{second:#}"),
             (suite, baseline) => (suite?, baseline?),
         };
-        let selected = suite.select(&self.filter)?.into_iter().zip(0..);
-        let cases: Vec<_> =
-            selected.filter(|(_, at)| self.shard.unwrap_or_default().holds(*at)).map(|(case, _)| case).collect();
+        let picked = suite.pick(&self.filter)?.into_iter().zip(0..);
+        let ids: Vec<_> =
+            picked.filter(|(_, at)| self.shard.unwrap_or_default().holds(*at)).map(|(id, _)| id).collect();
         self.check_outputs()?;
         let profile = self.engine.driving.profile.or(baseline.as_ref().map(|baseline| baseline.profile));
 
@@ -87,6 +88,8 @@ impl Args {
         let name = self.name.clone().unwrap_or_else(|| driver.name());
         say(text::header(&name, &identity));
 
+        suite.expand(&ids, self.engine.driving.jobs())?;
+        let cases: Vec<_> = ids.iter().map(|id| &suite.cases[id]).collect();
         let mut runner = Runner::new(&suite, &*driver, &identity);
         runner.baseline = baseline.as_ref();
         runner.storage = self.storage;

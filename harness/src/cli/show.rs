@@ -1,6 +1,6 @@
 use super::terminal::say;
-use crate::model::Case;
 use crate::model::Requirement;
+use crate::model::{Case, canonical};
 use crate::model::{Sources, Suite};
 use crate::support::text::{BOLD, DIM, printable, printable_lines};
 use anyhow::{Result, bail};
@@ -25,15 +25,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let suite = Suite::load(&self.sources)?;
+        let mut suite = Suite::load(&self.sources)?;
         for id in &self.id {
             if let Some(requirement) = suite.spec.get(&id.to_uppercase()).filter(|_| self.part.is_none()) {
                 show_requirement(requirement);
-                for case in suite.cases.values().filter(|case| case.covers.contains(&requirement.id)) {
-                    say(format!("  {}  {DIM}{}{DIM:#}", printable(&case.id), printable(&case.title)));
+                for (id, (title, _)) in suite.index().iter().filter(|(_, (_, covers))| covers.contains(&requirement.id))
+                {
+                    say(format!("  {}  {DIM}{}{DIM:#}", printable(id), printable(title)));
                 }
                 continue;
             }
+            expand_for_reading(&mut suite, std::slice::from_ref(id))?;
             match (&self.part, &suite.select(std::slice::from_ref(id))?[..]) {
                 (None, cases) => cases.iter().for_each(|case| show_case(&suite, case)),
                 (Some(part), [case]) => say(printable_json(case_part(case, part))),
@@ -42,6 +44,19 @@ impl Args {
         }
         Ok(true)
     }
+}
+
+/// Expands the recipes' cases that the filters pick, lays them out as files are, and gives their ids.
+pub(super) fn expand_for_reading(suite: &mut Suite, filters: &[String]) -> Result<Vec<String>> {
+    let mut ids = suite.pick(filters)?;
+    ids.retain(|id| !suite.cases.contains_key(id));
+    suite.expand(&ids, std::thread::available_parallelism().map_or(1, usize::from))?;
+    for case in suite.cases.values_mut().filter(|case| ids.contains(&case.id)) {
+        // A team that reads the cases without the harness has only `needs` to go by.
+        let with_needs = format!("{{\"needs\": {}, {}", serde_json::to_string(&case.needs)?, &case.source[1..]);
+        case.source = canonical(&with_needs).map_err(anyhow::Error::msg)?;
+    }
+    Ok(ids)
 }
 
 fn case_part<'a>(case: &'a Case, part: &str) -> &'a str {

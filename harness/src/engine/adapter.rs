@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::driver::{Death, Driver};
+use super::memory;
 use super::process::{self, End, Process};
 use super::protocol::{self, Greeting, Job, Reply};
 use crate::model::{Circumstances, Errand, Feature, Observation, Outcome};
@@ -54,6 +55,14 @@ impl AdapterDriver {
         let (adapter, greeting) = Adapter::start(&words, timeout)?;
         let (idle, suspects, deaths) = (Mutex::new(vec![adapter]), Mutex::default(), Mutex::default());
         Ok(Self { command: command.to_owned(), words, timeout, greeting, idle, suspects, deaths })
+    }
+
+    /// Runs a job in a new process, and adds to `readings` its resident bytes at even intervals.
+    pub(crate) fn run_watching_memory(&self, job: &Job, readings: &mut Vec<u64>) -> Result<Observation> {
+        let mut adapter = self.fresh()?;
+        let observation;
+        (observation, *readings) = memory::watch(adapter.process.group(), || adapter.ask(job, self.timeout));
+        observation
     }
 
     fn fresh(&self) -> Result<Adapter> {

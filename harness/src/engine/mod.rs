@@ -5,6 +5,7 @@ mod cli;
 mod descendants;
 mod detect;
 mod driver;
+mod memory;
 pub(crate) mod play;
 mod process;
 #[allow(missing_docs, reason = "docs/adapters.md describes the messages")]

@@ -75,6 +75,11 @@ impl Process {
         Ok(process)
     }
 
+    /// The number of its process group.
+    pub fn group(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn close_stdin(&mut self) {
         self.stdin = None;
     }

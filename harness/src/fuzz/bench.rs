@@ -8,7 +8,7 @@ use pine_reference::frame::StorageMode;
 use pine_reference::{Error, Profile};
 
 use super::generate::Sample;
-use super::{edit, shrink, traits};
+use super::{edit, shrink, traits, without};
 use crate::engine::{Target, play, play_alone};
 use crate::judge::oracle::alternative;
 use crate::judge::{Mismatch, Oracle, Verdict};
@@ -97,17 +97,23 @@ impl<'a> Bench<'a> {
         Ok(None)
     }
 
-    /// Cuts the pipeline after the first operator at which the engine departs from the reference. What goes wrong
-    /// later is only a consequence, and would make one defect look like many. A crash is never the consequence.
-    pub fn earliest(&self, failure: Failure) -> Result<Failure> {
-        let symptom = failure.mismatch.symptom;
-        for length in 1..failure.sample.operators().count() {
-            let earlier = self.fails(&edit::prefix(&failure.sample, length))?;
-            if let Some(earlier) = earlier.filter(|found| symptom.is_orderly() || found.mismatch.symptom == symptom) {
-                return Ok(earlier);
-            }
+    /// Cuts the request after the first row, and the pipeline after the first operator, at which the engine departs from
+    /// the reference. What goes wrong later is only a consequence, and would make one defect look like many.
+    pub fn earliest(&self, mut failure: Failure) -> Result<Failure> {
+        if let Some(alone) = without::one(&failure.sample, traits::SESSION, None) {
+            failure = self.fails_like(&failure, &alone)?.unwrap_or(failure);
         }
-        Ok(failure)
+        let rows = failure.sample.json["data"]["items"].as_array().map_or(0, Vec::len);
+        if rows > traits::FEW_ROWS {
+            let whole = failure.clone();
+            failure = least(rows, |count| self.fails_like(&whole, &edit::first_rows(&whole.sample, count)))?
+                .unwrap_or(failure);
+        }
+        // A crash is never the consequence.
+        let symptom = failure.mismatch.symptom;
+        let may_be_its_cause = |found: &Failure| symptom.is_orderly() || found.mismatch.symptom == symptom;
+        let fails = |length| Ok(self.fails(&edit::prefix(&failure.sample, length))?.filter(may_be_its_cause));
+        Ok(least(failure.sample.operators().count(), fails)?.unwrap_or(failure))
     }
 
     /// The smallest variant that fails in the same way and that `keep` accepts. Ctrl-C ends it with what it has.
@@ -132,6 +138,21 @@ impl<'a> Bench<'a> {
         })?;
         Ok(smallest)
     }
+}
+
+/// The failure at the least size below `whole` at which there is one. It doubles the size until it meets a failure, and
+/// then halves the gap, so a threshold among thousands of rows takes some twenty tries.
+fn least(whole: usize, mut fails: impl FnMut(usize) -> Result<Option<Failure>>) -> Result<Option<Failure>> {
+    let (mut passing, mut failing, mut found) = (0, whole, None);
+    while failing - passing > 1 {
+        let is_doubling = found.is_none() && 2 * passing < failing;
+        let size = if is_doubling { (2 * passing).max(1) } else { passing.midpoint(failing) };
+        match fails(size)? {
+            Some(failure) => (failing, found) = (size, Some(failure)),
+            None => passing = size,
+        }
+    }
+    Ok(found)
 }
 
 impl Failure {

@@ -11,16 +11,14 @@ use pine_reference::frame::StorageMode;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-use super::bench::Failure;
 use super::causes::Causes;
 use super::findings::{Findings, Origin, Subject};
-use super::generate::{SAMPLE_BYTES, Sample};
+use super::generate::{SAMPLE_BYTES, Sample, Scale};
+use super::round::Round;
 use super::summary::Summary;
-use super::traits::{self, Traits};
-use super::triage::Ruling;
 use crate::engine::{Target, play_as};
-use crate::judge::{Baseline, CannotTell, Oracle, Verdict};
-use crate::model::{Feature, Outcome, Shard, Suite};
+use crate::judge::{Baseline, Oracle};
+use crate::model::{Feature, Shard, Suite};
 use crate::support::interrupt::{self, Interrupted};
 use crate::support::parallel;
 
@@ -45,24 +43,29 @@ pub struct Campaign<'a> {
     pub known: Option<(&'a Suite, &'a [Baseline])>,
     /// How long the oracle may take over one question.
     pub timeout: Duration,
-}
-
-#[derive(Default)]
-struct Round {
-    /// These describe the first target's sample.
-    traits: Traits,
-    operators: usize,
-    rows: usize,
-    is_success: bool,
-    doubts: Vec<CannotTell>,
-    rulings: Vec<(Origin, Ruling)>,
+    /// No generated request has more rows.
+    pub max_rows: usize,
 }
 
 impl<'a> Campaign<'a> {
+    /// The default for [`max_rows`](Self::max_rows).
+    pub const MAX_ROWS: usize = 5000;
+
     /// With one job, no baseline, and no end but Ctrl-C.
     pub fn new(targets: &'a [Target], out: PathBuf, seed: u64) -> Self {
         let (shard, timeout) = (Shard::default(), Duration::from_secs(60));
-        Self { targets, out, seed, rounds: None, time: None, shard, jobs: 1, known: None, timeout }
+        Self {
+            targets,
+            out,
+            seed,
+            rounds: None,
+            time: None,
+            shard,
+            jobs: 1,
+            known: None,
+            timeout,
+            max_rows: Self::MAX_ROWS,
+        }
     }
 
     /// Runs until its rounds or its time are used up, or Ctrl-C. `progress` hears of each step, and of each finding as
@@ -138,8 +141,10 @@ impl<'a> Campaign<'a> {
     }
 
     fn round(&self, number: u64, subjects: &[Subject]) -> Result<Round> {
-        let (mut random, mut bytes) = (ChaCha8Rng::seed_from_u64(self.seed), [0; SAMPLE_BYTES]);
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(number);
+        let scale = Scale::choose(&mut random, self.max_rows);
+        let mut bytes = vec![0; SAMPLE_BYTES * (2 + scale.operators.unwrap_or(0) / 6) + 4 * scale.rows.unwrap_or(0)];
         random.fill_bytes(&mut bytes);
         let storage = StorageMode::ALL[(random.next_u32() % 2) as usize];
 
@@ -147,48 +152,17 @@ impl<'a> Campaign<'a> {
         let mut positions = 0..;
         // Engines that can run the same sample share it.
         for alike in subjects.chunk_by(|a, b| a.target.identity == b.target.identity) {
-            let sample = Sample::generate(&bytes, &alike[0].target.identity);
+            let sample = Sample::generate_at(scale, &bytes, &alike[0].target.identity);
             let scenario = sample.scenario();
             for (subject, position) in alike.iter().zip(&mut positions) {
                 let observation = play_as(number + 1, &scenario, storage, |job| subject.target.driver.run(&job))?;
-                let verdict = subject.oracle.judge(&scenario, storage, &observation)?;
                 if position == 0 {
-                    round.traits = traits::of(&sample, storage);
-                    (round.operators, round.rows) = (sample.operators().count(), sample.rows().count());
-                    round.is_success = match &verdict {
-                        Verdict::Wrong(mismatch) => mismatch.expected.get("output").as_map().is_some(),
-                        _ => matches!(observation.runs[0].outcome, Outcome::Output(_)),
-                    };
+                    round.measure(&sample, storage);
                 }
-                match verdict {
-                    Verdict::Allowed => {}
-                    Verdict::CannotTell(doubt) => round.doubts.push(doubt),
-                    Verdict::Wrong(mismatch) => {
-                        let circumstances = observation.circumstances;
-                        let failure = Failure { sample: sample.clone(), mismatch, right: None, circumstances };
-                        let origin = Origin { round: number, subject: position, storage };
-                        let rulings = subject.triage(storage).rule(failure)?;
-                        round.rulings.extend(rulings.into_iter().map(|ruling| (origin, ruling)));
-                    }
-                }
+                let origin = Origin { round: number, subject: position, storage };
+                round.judge(subject, origin, &sample, &scenario, observation)?;
             }
         }
         Ok(round)
-    }
-}
-
-impl Summary {
-    fn count(&mut self, round: &Round) {
-        self.rounds += 1;
-        self.successes += u64::from(round.is_success);
-        self.operators += round.operators as u64;
-        self.rows += round.rows as u64;
-        for doubt in &round.doubts {
-            self.undecided += 1;
-            *self.undecided_by_reason.entry(doubt.to_string()).or_default() += 1;
-        }
-        for name in round.traits.iter().filter(|name| !name.starts_with(traits::SCRIPT)) {
-            *self.reached.entry(name.clone()).or_default() += 1;
-        }
     }
 }

@@ -53,15 +53,24 @@ pub(super) fn prefix(sample: &Sample, length: usize) -> Sample {
     prefix
 }
 
+/// The sample with only the first `count` rows of its request.
+pub(super) fn first_rows(sample: &Sample, count: usize) -> Sample {
+    let mut shorter = sample.clone();
+    shorter.json["data"]["items"].as_array_mut().into_iter().for_each(|rows| rows.truncate(count));
+    shorter
+}
+
 /// Variants in which the engine has less choice of schedule: each operator left out, and each moved to every place
 /// in a pipeline where every operator waits for the one before it.
 pub(super) fn with_fewer_schedules(sample: &Sample) -> Vec<Sample> {
     let (names, mut variants) = (operator_names(sample), Vec::new());
+    // In a long pipeline there would be too many.
+    let places = if names.len() > 12 { vec![0, names.len() - 1] } else { Vec::from_iter(0..names.len()) };
     for (position, name) in names.iter().enumerate() {
         let mut without = sample.clone();
         remove_operator(&mut without.json, name);
         variants.push(without);
-        for place in 0..names.len() {
+        for &place in &places {
             let mut order = names.clone();
             let moved = order.remove(position);
             order.insert(place, moved);
@@ -97,7 +106,7 @@ impl Edit {
                 }
             }
             Edit::Become(other) => *sample = other.clone(),
-            Edit::RemoveFields(fields) => remove_fields(json, fields)?,
+            Edit::RemoveFields(fields) => remove_fields(sample, fields)?,
             Edit::Flatten => {
                 json["config"]["pipeline_config"].as_object_mut()?.shift_remove("pipeline_map")?;
                 sample.json["config"]["pipeline_group"]["main"]["pipeline"] = json!(operator_names(sample));
@@ -131,14 +140,17 @@ fn forget(config: &mut Value, name: &str) {
     }
 }
 
-fn remove_fields(sample: &mut Value, fields: &[Value]) -> Option<()> {
+fn remove_fields(sample: &mut Sample, fields: &[Value]) -> Option<()> {
+    let (requests, sample) = (sample.request_places(), &mut sample.json);
     let strip =
         |row: &mut Value| row.as_object_mut().map(|row| row.retain(|key, _| fields.iter().all(|field| field != key)));
     let strip_rows = |rows: Option<&mut Value>| {
         rows.and_then(Value::as_array_mut).into_iter().flatten().for_each(|row| _ = strip(row))
     };
-    strip(sample.pointer_mut("/data/common")?);
-    strip_rows(sample.pointer_mut("/data/items"));
+    for request in requests {
+        strip(sample.pointer_mut(&format!("{request}/common"))?);
+        strip_rows(sample.pointer_mut(&format!("{request}/items")));
+    }
     sample
         .pointer_mut(OPERATORS)?
         .as_object_mut()?
@@ -169,7 +181,8 @@ fn neutralize(operator: &mut Value) -> Option<()> {
 
 fn inline_first(sample: &mut Sample, oracle: &Oracle) -> Option<()> {
     let [first, _, ..] = &operator_names(sample)[..] else { return None };
-    let mut alone = prefix(sample, 1);
+    // The other requests would need the same done to them.
+    let mut alone = Some(prefix(sample, 1)).filter(|alone| alone.json.get("session").is_none())?;
     // Whatever the rest of the pipeline reads or projects must be carried over.
     let mut fields: Vec<&Value> = Vec::new();
     for lists in sample.operators().map(|op| &op["$metadata"]).chain([&sample.json["config"]["flow_contract"]]) {

@@ -9,6 +9,7 @@ mod causes;
 mod edit;
 mod findings;
 pub mod generate;
+mod round;
 mod shrink;
 mod summary;
 mod traits;

@@ -11,6 +11,9 @@ use super::generate::{Sample, child};
 use super::{traits, without};
 use crate::judge::Oracle;
 
+/// The most parts that a list is cut into.
+const MOST_PARTS: usize = 32;
+
 /// Keys that an operator works without.
 const OPTIONAL: &[&str] = &[
     "skip",
@@ -68,7 +71,9 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
         projected.flatten().filter(|field| !mentioned.contains(&field.to_string())).cloned().collect();
     plan.steps.push(Edit::RemoveFields(unused.clone()));
     plan.steps.extend(unused.into_iter().map(|field| Edit::RemoveFields(vec![field])));
-    plan.elements("/data/items");
+    ["/session/before", "/session/beside"].into_iter().for_each(|place| plan.elements(place));
+    let requests = whole.request_places();
+    requests.iter().for_each(|request| plan.elements(&child(request, "items")));
     operators.iter().for_each(|name| plan.operator(&child(OPERATORS, name)));
     for list in plan.keys("/config/flow_contract") {
         plan.steps.push(Edit::RemoveKey("/config/flow_contract".into(), list.clone()));
@@ -76,7 +81,10 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
     }
     plan.keys("/resources").into_iter().for_each(|name| plan.steps.push(Edit::RemoveKey("/resources".into(), name)));
     plan.keys("/resources").iter().for_each(|name| plan.inside(&child("/resources", name)));
-    ["/data/items", "/data/common", "/downstream/body/items"].into_iter().for_each(|place| plan.inside(place));
+    for request in &requests {
+        ["items", "common"].iter().for_each(|part| plan.inside(&child(request, part)));
+    }
+    plan.inside("/downstream/body/items");
     plan.steps
 }
 
@@ -100,10 +108,12 @@ impl Plan<'_> {
         self.sample.pointer(place).and_then(Value::as_array).map_or(0, Vec::len)
     }
 
-    /// All of a list, then halves, and so on down to each element.
+    /// All of a list, then halves, and so on down to each element or, in a long list, to a small share of it.
     fn elements(&mut self, place: &str) {
         let length = self.length(place);
-        for size in std::iter::successors(Some(length), |size| Some(size / 2)).take_while(|&size| size > 0) {
+        for size in
+            std::iter::successors(Some(length), |size| Some(size / 2)).take_while(|&size| size > length / MOST_PARTS)
+        {
             let ranges = (0..length).step_by(size).map(|start| start..length.min(start + size));
             self.steps.extend(ranges.map(|range| Edit::RemoveElements(place.to_owned(), range)));
         }
@@ -113,7 +123,10 @@ impl Plan<'_> {
     fn inside(&mut self, place: &str) {
         self.elements(place);
         self.steps.extend(self.keys(place).into_iter().map(|key| Edit::RemoveKey(place.to_owned(), key)));
-        let indexes = (0..self.length(place)).map(|index| index.to_string());
+        // Where many rows are needed, it is their number that matters.
+        let indexes =
+            (0..self.length(place)).filter(|_| self.length(place) <= MOST_PARTS).map(|index| index.to_string());
+        let indexes = Vec::from_iter(indexes).into_iter();
         indexes.chain(self.keys(place)).for_each(|key| self.value(&child(place, &key)));
     }
 

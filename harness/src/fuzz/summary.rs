@@ -21,6 +21,14 @@ pub struct Summary {
     pub operators: u64,
     /// The rows of all rounds.
     pub rows: u64,
+    /// The requests that each engine got. A round may send several to one loaded pipeline.
+    pub requests: u64,
+    /// The rows of those requests.
+    pub rows_in_requests: u64,
+    /// For some numbers of rows, the rounds that had at most that many, and more than the number before it.
+    pub rounds_by_rows: BTreeMap<usize, u64>,
+    /// The same for operators.
+    pub rounds_by_operators: BTreeMap<usize, u64>,
     /// For each operator, feature and kind of value, the rounds that had it.
     pub reached: BTreeMap<String, u64>,
     /// Failures that were shown to have the cause of a baseline's case.

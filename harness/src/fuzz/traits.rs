@@ -15,6 +15,9 @@ pub(super) type Traits = BTreeSet<String>;
 /// Starts the traits that are parts of a Lua script.
 pub(super) const SCRIPT: &str = "script:";
 pub(super) const ODD_NAME: &str = "odd name";
+pub(super) const SESSION: &str = "several requests";
+/// No engine has a fast path that starts below this.
+pub(super) const FEW_ROWS: usize = 12;
 /// The keys of an operator that are traits, and that it works without.
 pub(super) const OPTIONS: [&str; 7] =
     ["skip", "sources", "data_parallel", "debug", "strict_common", "strict_item", "set_common"];
@@ -72,9 +75,9 @@ pub(super) fn of_operator(operator: &Value) -> Traits {
 /// The kinds of value and of name, wherever they are, and sub-flows.
 pub(super) fn of_values(sample: &Sample) -> Traits {
     let mut found = BTreeSet::new();
-    for place in sample.value_places() {
-        sample.json.pointer(&place).into_iter().for_each(|value| at_any_depth(value, &mut found));
-    }
+    sample.each_value(&mut |value| at_any_depth(value, &mut found));
+    found.extend(sample.json.get("session").map(|_| SESSION));
+    found.extend(sample.rows().nth(FEW_ROWS).map(|_| "many rows"));
     found.extend((!odd_names(sample).is_empty()).then_some(ODD_NAME));
     found.extend(sample.json["config"]["pipeline_config"].get("pipeline_map").map(|_| "sub-flow"));
     found.into_iter().map(str::to_owned).collect()

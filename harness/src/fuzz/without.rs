@@ -1,10 +1,12 @@
 //! Takes one trait out of a sample and changes as little else as it can, to learn whether a failure needs that trait.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::edit::OPERATORS;
 use super::generate::Sample;
-use super::traits::{self, ODD_NAME, OPTIONS};
+use super::traits::{self, ODD_NAME, OPTIONS, SESSION};
 use crate::model::Trigger;
 
 /// The sample without the first of a trigger's needs that can be taken out. An option is taken from `operator` alone,
@@ -21,14 +23,14 @@ pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option
         // One name may be the start of another.
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
         names.iter().zip(0..).for_each(|(odd, number)| rename(&mut changed.json, odd, &format!("f{number}")));
+    } else if name == SESSION {
+        changed.json.as_object_mut()?.shift_remove("session");
     } else if OPTIONS.contains(&name) {
         let operators = changed.json.pointer_mut(OPERATORS)?.as_object_mut()?.iter_mut();
         operators.filter(|(own, _)| operator.is_none_or(|only| only == *own)).for_each(|(_, one)| option(one, name));
     } else {
-        let mut replaced = Vec::new();
-        for place in sample.value_places() {
-            changed.json.pointer_mut(&place).into_iter().for_each(|value| values(value, name, &mut replaced));
-        }
+        let mut replaced = HashMap::new();
+        changed.each_value_mut(&mut |value| values(value, name, &mut replaced));
     }
     (changed != *sample).then_some(changed)
 }
@@ -42,12 +44,10 @@ fn option(operator: &mut Value, key: &str) {
 }
 
 /// Equal values get equal stand-ins, and different values different ones.
-fn values(value: &mut Value, kind: &str, replaced: &mut Vec<Value>) {
+fn values(value: &mut Value, kind: &str, replaced: &mut HashMap<Value, usize>) {
     if traits::of_value(value) == Some(kind) {
-        let number = replaced.iter().position(|earlier| earlier == value).unwrap_or_else(|| {
-            replaced.push(value.clone());
-            replaced.len() - 1
-        });
+        let next = replaced.len();
+        let number = *replaced.entry(value.clone()).or_insert(next);
         *value = if value.is_number() || value.is_null() { json!(11 + number) } else { json!(format!("v{number}")) };
     }
     match value {

@@ -141,7 +141,7 @@ impl Baseline {
     pub fn orphans(&self, suite: &Suite) -> Vec<CaseResult> {
         let stale = |entry: &Entry| {
             let reason = match suite.cases.get(&entry.case) {
-                None if suite::embedded_source(&entry.case).is_some() => return None,
+                None if suite::is_embedded(&entry.case) => return None,
                 None => "the baseline has an entry for it, but no such case is loaded",
                 Some(case) => {
                     let is_in_mode = entry.storage.is_none_or(|mode| case.storage_modes().contains(&mode));

@@ -2,10 +2,12 @@
 
 pub(crate) mod baseline;
 pub(crate) mod compare;
+mod expand;
 pub(crate) mod oracle;
 mod rerun;
 mod run;
 pub(crate) mod shipped;
+pub(crate) mod soak;
 mod update;
 
 pub use baseline::{Baseline, Entry};

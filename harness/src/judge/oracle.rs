@@ -109,7 +109,8 @@ impl Oracle {
         Ok(verdict)
     }
 
-    fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
+    /// As [`judge`](Self::judge), for one run of the scenario's request.
+    pub(crate) fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
         let (mut is_allowed, mut mismatches) = (false, Vec::new());
         let doubt = self.search(scenario, storage, &order_of_recalls(&run.outcome), &mut |execution| {
             match compare::judge_run(&expect_of(&execution, self.with_extras), run) {

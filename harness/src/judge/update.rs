@@ -63,7 +63,7 @@ impl Baseline {
             Some(case) => {
                 case.profiles.contains(&identity.profile) && storage.is_some_and(|s| case.storage_modes().contains(&s))
             }
-            None => !how.forget_missing || suite::embedded_source(id).is_some(),
+            None => !how.forget_missing || suite::is_embedded(id),
         });
         for result in report.results.iter().filter(|result| result.status != Status::Skip && !result.title.is_empty()) {
             let key = (result.case.clone(), Some(result.storage));

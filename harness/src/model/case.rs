@@ -101,7 +101,10 @@ impl Case {
     fn check(&self, expect: &Value) -> Result<(), String> {
         // serde would read a list as a struct's fields in order.
         let errors = expect.get("any_of").as_list().into_iter().flatten().chain([expect]).map(|one| one.get("error"));
+        let judged = (self.expect.before.len(), self.expect.beside.len());
+        let sent = self.session.as_ref().map_or((0, 0), |session| (session.before.len(), session.beside.len()));
         let faults = [
+            (judged != (0, 0) && judged != sent, "expect.before and expect.beside must match the session's requests"),
             (errors.chain([expect]).any(|part| part.as_list().is_some()), "expect and error must be objects"),
             (self.title.trim().is_empty(), "title is empty"),
             (self.profiles.is_empty(), "profiles is empty, so the case would never run"),

@@ -20,6 +20,10 @@ pub struct Expect {
     pub probes: BTreeMap<String, ExpectedProbe>,
     /// What the stand-in server receives, in any order.
     pub sent: Option<Vec<Value>>,
+    /// The outcome of each request in the session's `before`. Empty if the session's other requests are not judged.
+    pub before: Vec<Alternative>,
+    /// The same for its `beside`.
+    pub beside: Vec<Alternative>,
 }
 
 /// One outcome that is right.
@@ -120,13 +124,17 @@ struct Written {
     probes: BTreeMap<String, ExpectedProbe>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sent: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    before: Vec<Alternative>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    beside: Vec<Alternative>,
 }
 
 impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { output, error, any_of, warnings, snapshots, probes, sent } = written;
+        let Written { output, error, any_of, warnings, snapshots, probes, sent, before, beside } = written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
@@ -134,7 +142,7 @@ impl TryFrom<Written> for Expect {
             (None, None, Some(_)) => return Err("expect.any_of is empty".into()),
             _ => return Err("expect must have exactly one of output, error and any_of".into()),
         };
-        for outcome in &outcomes {
+        for outcome in outcomes.iter().chain(&before).chain(&beside) {
             let Alternative::Output(output) = outcome else { continue };
             if !is_result(output) {
                 return Err("an expected output must have just common, an object, and items, a list of objects".into());
@@ -142,7 +150,7 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
-        Ok(Self { outcomes, warnings, snapshots, probes, sent })
+        Ok(Self { outcomes, warnings, snapshots, probes, sent, before, beside })
     }
 }
 
@@ -176,8 +184,8 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 }
 
 impl From<Expect> for Written {
-    fn from(Expect { outcomes, warnings, snapshots, probes, sent }: Expect) -> Self {
-        let written = Self { warnings, snapshots, probes, sent, ..Self::default() };
+    fn from(Expect { outcomes, warnings, snapshots, probes, sent, before, beside }: Expect) -> Self {
+        let written = Self { warnings, snapshots, probes, sent, before, beside, ..Self::default() };
         match <[Alternative; 1]>::try_from(outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },

@@ -1,6 +1,6 @@
 //! The cases of a run, and the specification that they cite.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use pine_reference::json;
 
 use super::case::Case;
+use super::recipe::{Portion, portions};
 use super::spec::{Level, Spec};
 use crate::support::files;
 use crate::support::text::shell_quote;
@@ -19,6 +20,8 @@ pub struct Suite {
     pub spec: Spec,
     /// By id.
     pub cases: BTreeMap<String, Case>,
+    /// The large and repeated cases that have not been [expanded](Self::expand), by id.
+    pub(crate) portions: BTreeMap<String, Portion>,
 }
 
 /// Where a suite comes from.
@@ -54,8 +57,10 @@ impl Suite {
             }
         }
         faults.extend(cases.values().filter_map(|case| unknown_requirement(&spec, case)));
+        let mut portions = if sources.cases.is_none() { portions().clone() } else { BTreeMap::new() };
+        portions.retain(|id, _| !cases.contains_key(id));
         match faults.len() {
-            0 => Ok(Self { spec, cases }),
+            0 => Ok(Self { spec, cases, portions }),
             1 => bail!("{}", faults[0]),
             count => bail!("{count} cases are broken:\n{}", faults.join("\n")),
         }
@@ -63,27 +68,43 @@ impl Suite {
 
     /// The weakest level of what a case covers, since breaking any of that fails it.
     pub fn level(&self, case: &Case) -> Level {
-        case.covers.iter().filter_map(|id| self.spec.get(id)).map(|found| found.level).max().unwrap_or(Level::Must)
+        self.level_of(&case.covers)
     }
 
-    /// The cases that any filter picks, or all if there is none. A filter is a case's id, a requirement's id, or else a
-    /// part of ids. One that picks nothing is an error.
-    pub fn select(&self, filters: &[String]) -> Result<Vec<&Case>> {
-        let mut selected = BTreeMap::new();
+    pub(crate) fn level_of(&self, covers: &[String]) -> Level {
+        covers.iter().filter_map(|id| self.spec.get(id)).map(|found| found.level).max().unwrap_or(Level::Must)
+    }
+
+    /// The title of each case and what it covers, by id. Those of recipes are among them.
+    pub(crate) fn index(&self) -> BTreeMap<&String, (String, Vec<String>)> {
+        let written = self.cases.iter().map(|(id, case)| (id, (case.title.clone(), case.covers.clone())));
+        written.chain(self.portions.iter().map(|(id, portion)| (id, (portion.title(), portion.covers())))).collect()
+    }
+
+    /// The ids of the cases that any filter picks, or of all if there is none, in order. A filter is a case's id, a
+    /// requirement's id, or else a part of ids. One that picks nothing is an error.
+    pub fn pick(&self, filters: &[String]) -> Result<Vec<String>> {
+        let (index, mut selected) = (self.index(), BTreeSet::new());
         for filter in filters {
-            let id = filter.strip_suffix(".json").unwrap_or(filter);
-            let covers = |case: &Case| case.covers.iter().any(|covered| covered.eq_ignore_ascii_case(filter));
-            let picked: Vec<&Case> = match self.cases.get(filter).or(self.cases.get(id)) {
-                Some(case) => vec![case],
-                None => self.cases.values().filter(|case| case.id.contains(id) || covers(case)).collect(),
+            let id = filter.strip_suffix(".json").unwrap_or(filter).to_owned();
+            let is_covered = |covers: &[String]| covers.iter().any(|covered| covered.eq_ignore_ascii_case(filter));
+            let like = index.iter().filter(|(other, (_, covers))| other.contains(&id) || is_covered(covers));
+            let picked: Vec<&String> = match index.get_key_value(filter).or(index.get_key_value(&id)) {
+                Some((id, _)) => vec![id],
+                None => like.map(|(id, _)| *id).collect(),
             };
             if picked.is_empty() {
-                let like = files::closest(id, self.cases.keys().map(String::as_str));
+                let like = files::closest(&id, index.keys().map(|id| id.as_str()));
                 bail!("no case matches {filter:?}{}", like.map_or(String::new(), |id| format!("; did you mean {id}?")));
             }
-            selected.extend(picked.into_iter().map(|case| (&case.id, case)));
+            selected.extend(picked);
         }
-        Ok(if filters.is_empty() { self.cases.values().collect() } else { selected.into_values().collect() })
+        Ok(index.keys().filter(|id| filters.is_empty() || selected.contains(**id)).map(|id| (*id).clone()).collect())
+    }
+
+    /// The cases that the filters [pick](Self::pick), but for those that have not been [expanded](Self::expand).
+    pub fn select(&self, filters: &[String]) -> Result<Vec<&Case>> {
+        Ok(self.pick(filters)?.iter().filter_map(|id| self.cases.get(id)).collect())
     }
 }
 
@@ -114,6 +135,11 @@ pub fn unknown_requirement(spec: &Spec, case: &Case) -> Option<String> {
 
 fn id_of(relative: &Path) -> String {
     relative.with_extension("").to_string_lossy().into_owned()
+}
+
+/// Whether the suite that is built into this crate has a case with this id.
+pub(crate) fn is_embedded(id: &str) -> bool {
+    embedded_source(id).is_some() || portions().contains_key(id)
 }
 
 /// The text of the embedded case with this id.

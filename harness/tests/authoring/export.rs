@@ -3,7 +3,7 @@ use crate::support::*;
 #[test]
 fn the_exported_suite_is_the_embedded_one() {
     let folder = Folder::new();
-    folder.run("export suite", 0);
+    folder.run("export suite --small", 0);
     assert_eq!(folder.text("suite/SPEC.md"), pine_spec_cases::SPEC);
     assert_eq!(folder.text("suite/case.schema.json"), pine_spec_cases::CASE_SCHEMA);
     assert_eq!(folder.text("suite/baselines/go-0.10.15.json"), include_str!("../../baselines/go-0.10.15.json"));
@@ -18,11 +18,11 @@ fn the_exported_suite_is_the_embedded_one() {
 fn a_file_that_differs_is_replaced_only_with_force() {
     let folder = Folder::new();
     folder.write("suite/SPEC.md", "mine").write("suite/cases/mine.json", "mine");
-    assert_says(&folder.run("export suite", 2), &["SPEC.md", "--force"]);
+    assert_says(&folder.run("export suite --small", 2), &["SPEC.md", "--force"]);
     assert_eq!(folder.text("suite/SPEC.md"), "mine");
     assert!(!folder.path("suite/case.schema.json").exists());
 
-    assert_says(&folder.run("export suite --force", 0), &["mine.json is no part of this suite"]);
+    assert_says(&folder.run("export suite --small --force", 0), &["mine.json is no part of this suite"]);
     assert_eq!(folder.text("suite/SPEC.md"), pine_spec_cases::SPEC);
     assert_eq!(folder.text("suite/cases/mine.json"), "mine");
 }

@@ -110,6 +110,13 @@ fn with_extras_updated(session: &Session, old: &Expect, observation: &Observatio
     if fails(Expect { sent: old.sent.clone(), ..Expect::default() }) {
         new.sent = Some(observation.sent.clone());
     }
+    let others = observation.runs.iter().enumerate().filter(|(position, _)| *position != request);
+    for (expected, (_, run)) in new.before.iter_mut().chain(&mut new.beside).zip(others) {
+        let seen = Seen::of_engine(&run.outcome, false);
+        if !seen.meets(expected) {
+            *expected = seen.plain;
+        }
+    }
     for (operator, sides) in &mut new.snapshots {
         for (side, snapshot) in sides {
             *snapshot = run.snapshots.get(operator).unwrap_or(&Value::Nil).get(side).clone();

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::scale::Scale;
 use super::values::{Dice, Kind, Spices};
 use crate::model::Feature;
 use crate::model::Identity;
@@ -30,6 +31,7 @@ pub(super) struct Field {
 pub(super) struct Builder<'a> {
     pub dice: Dice<'a>,
     pub spices: Spices,
+    pub scale: Scale,
     pub identity: &'a Identity,
     /// The sample so far.
     pub sample: Value,
@@ -39,17 +41,18 @@ pub(super) struct Builder<'a> {
     /// How many rows there are, until an operator may have changed that.
     pub row_count: Option<usize>,
     /// The item fields of the request, which recalled rows have too.
-    columns: Vec<Field>,
+    pub columns: Vec<Field>,
     /// Skip fields of the branches that are open.
     guards: Vec<String>,
     operators: Map<String, Value>,
 }
 
-pub(super) fn build(bytes: &[u8], identity: &Identity) -> Value {
+pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
     let mut dice = Dice(bytes);
     let mut builder = Builder {
         spices: Spices::choose(&mut dice),
         dice,
+        scale,
         identity,
         sample: json!({"config": {}, "data": {"common": {}, "items": []}}),
         operator: Value::Null,
@@ -59,11 +62,15 @@ pub(super) fn build(bytes: &[u8], identity: &Identity) -> Value {
         guards: Vec::new(),
         operators: Map::new(),
     };
-    let length = 1 + builder.dice.below(6);
+    let length = scale.operators.unwrap_or(1 + builder.dice.below(6));
     builder.request();
     for _ in 0..length {
         builder.branch();
         builder.add(Builder::any_operator);
+    }
+    if scale.has_session && builder.has(Feature::Adapter) && builder.sample.get("downstream").is_none() {
+        // A probe's calls name rows, and with fewer rows several of them could be bad.
+        builder.session(builder.operators.values().all(|operator| operator.get("calls").is_none()));
     }
     builder.finish()
 }
@@ -87,7 +94,8 @@ impl Builder<'_> {
         }
         let count =
             if self.dice.chance(3) { 13 + self.dice.below(60) } else { self.dice.pick(&[2, 3, 4, 1, 5, 6, 8, 0]) };
-        self.sample["data"]["items"] = self.rows(count);
+        let count = self.scale.rows.unwrap_or(count).min(self.scale.max_rows.unwrap_or(usize::MAX));
+        self.sample["data"]["items"] = if self.scale.rows.is_some() { self.many_rows(count) } else { self.rows(count) };
         self.row_count = Some(count);
         for kind in [Kind::Number, self.dice.pick(&[Kind::Text, Kind::Scalar, Kind::Table, Kind::Mixed])] {
             let mut field = self.new_field(Side::Common, kind);
@@ -169,7 +177,8 @@ impl Builder<'_> {
         let nullable = self.identity.profile.nullable_inputs;
         if self.declare(field.side, "input", &field.name) {
             let would_fail = field.may_be_missing || field.may_be_nil && !(nullable && nil_is_fine);
-            if self.dice.chance(if would_fail { 90 } else { 15 }) {
+            // A long pipeline would seldom reach its end if one input in ten could stop it.
+            if self.dice.chance(if would_fail { 90 } else { 15 }) || would_fail && self.scale.operators.is_some() {
                 let default = if self.dice.chance(if nil_is_fine { 15 } else { 2 }) {
                     Value::Null
                 } else {
@@ -233,6 +242,15 @@ impl Builder<'_> {
         }
         if !self.operators.is_empty() && self.dice.chance(8) {
             self.operator["sources"] = json!([format!("op{}", self.dice.below(self.operators.len()))]);
+        }
+        // The Recalls of a long pipeline would have too many orders.
+        let is_recall =
+            |operator: &Value| operator["type_name"].as_str().is_some_and(|name| name.starts_with("recall"));
+        if self.scale.operators.is_some()
+            && is_recall(&self.operator)
+            && let Some((earlier, _)) = self.operators.iter().rfind(|(_, operator)| is_recall(operator))
+        {
+            self.operator["sources"] = json!([earlier]);
         }
         if self.has(Feature::Adapter) && self.dice.chance(2) {
             self.operator["debug"] = json!(true);

@@ -6,7 +6,9 @@
 mod builder;
 mod lua;
 mod operators;
+mod places;
 mod probes;
+mod scale;
 mod values;
 
 use std::collections::BTreeSet;
@@ -16,23 +18,28 @@ use pine_reference::config::Config;
 use pine_reference::frame::StorageMode;
 use serde_json::{Value, json};
 
+pub(super) use self::scale::Scale;
 use crate::model::{Case, Expect, Feature, Identity, Scenario, canonical};
 
 /// More bytes than any sample uses. Fewer give a smaller sample, and none the smallest.
 pub const SAMPLE_BYTES: usize = 1024;
 
-/// A scenario of one request, in a form that is easy to edit. Its operators are in pipeline order.
+/// A scenario in a form that is easy to edit. Its operators are in pipeline order.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sample {
-    /// An object with `config` and `data`, and perhaps `resources` and `downstream`.
+    /// An object with `config` and `data`, and perhaps `resources`, `downstream` and `session`.
     pub json: Value,
 }
 
 impl Sample {
     /// A sample that an engine of this profile and these features can run. The same bytes always give the same one.
     pub fn generate(bytes: &[u8], identity: &Identity) -> Self {
-        Self { json: builder::build(bytes, identity) }
+        Self::generate_at(Scale::default(), bytes, identity)
+    }
+
+    pub(super) fn generate_at(scale: Scale, bytes: &[u8], identity: &Identity) -> Self {
+        Self { json: builder::build(bytes, identity, scale) }
     }
 
     /// For the reference alone, with no server: every feature but the remote operator.
@@ -41,20 +48,26 @@ impl Sample {
         Self::generate(bytes, &Identity { profile, features: &features - &[Feature::Remote].into() })
     }
 
-    /// A case's inputs, without its session.
+    /// As [`of_scenario`](Self::of_scenario), for a case.
     pub fn of_case(case: &Case) -> serde_json::Result<Self> {
         Self::of_scenario(&case.scenario())
     }
 
-    /// A scenario, without its session.
+    /// Of a session, only the other requests are kept.
     pub fn of_scenario(scenario: &Scenario) -> serde_json::Result<Self> {
-        let parse = serde_json::from_str::<Value>;
+        let parse = |text: &str| serde_json::from_str::<Value>(text);
         let mut json = json!({"config": parse(&scenario.config)?, "data": parse(&scenario.request)?});
         if let Some(resources) = &scenario.resources {
             json["resources"] = parse(resources)?;
         }
         if let Some(downstream) = &scenario.downstream {
             json["downstream"] = parse(&serde_json::to_string(downstream)?)?;
+        }
+        for (list, requests) in [("before", &scenario.session.before), ("beside", &scenario.session.beside)] {
+            if !requests.is_empty() {
+                json["session"][list] =
+                    requests.iter().map(|request| parse(request.get())).collect::<Result<_, _>>()?;
+            }
         }
         if let Ok(config) = Config::parse(&scenario.config, Profile::NULLABLE) {
             let operators = &mut json["config"]["pipeline_config"]["operators"];
@@ -70,44 +83,30 @@ impl Sample {
         let mut scenario = Scenario::new(&json["config"].to_string(), &json["data"].to_string());
         scenario.resources = json.get("resources").map(|resources| resources.to_string().into());
         scenario.downstream = json.get("downstream").and_then(|answer| serde_json::from_str(&answer.to_string()).ok());
+        let requests = |list: &str| {
+            let requests = json["session"][list].as_array().into_iter().flatten();
+            requests.filter_map(|request| serde_json::value::to_raw_value(request).ok()).collect()
+        };
+        (scenario.session.before, scenario.session.beside) = (requests("before"), requests("beside"));
         let named = |mode: &Value| if mode == "column" { StorageMode::Column } else { StorageMode::Row };
         scenario.fixed_storage = json["config"].get("storage_mode").map(named);
         scenario
     }
 
-    /// Where it holds the value of a field, as JSON pointers. Branches' guards are left out.
-    pub(super) fn value_places(&self) -> Vec<String> {
-        let inside = |place: &str| -> Vec<String> {
-            match self.json.pointer(place) {
-                Some(Value::Array(list)) => (0..list.len()).map(|index| format!("{place}/{index}")).collect(),
-                Some(Value::Object(map)) => {
-                    map.keys().filter(|key| !key.starts_with("_if")).map(|key| child(place, key)).collect()
-                }
-                _ => Vec::new(),
-            }
-        };
-        let mut rows = vec!["/data/common".to_owned(), "/downstream/body/common".to_owned()];
-        rows.extend(["/data/items", "/downstream/body/items"].into_iter().flat_map(inside));
-        for resource in inside("/resources") {
-            let is_rows = self.json.pointer(&resource).is_some_and(Value::is_array);
-            rows.extend(if is_rows { inside(&resource) } else { vec![resource] });
+    /// The same requests in the same order, as far as the one at `position` of a job, which becomes the judged one.
+    pub(super) fn judging(&self, position: usize) -> Self {
+        let requests = |list: &str| self.json["session"][list].as_array().cloned().unwrap_or_default();
+        let (mut before, mut together, mut json) = (requests("before"), requests("beside"), self.json.clone());
+        together.insert(0, json["data"].take());
+        if position < before.len() {
+            together = before.drain(position..).take(1).collect();
         }
-        let mut places = Vec::new();
-        for (place, operator) in inside("/config/pipeline_config/operators").iter().zip(self.operators()) {
-            rows.extend(inside(&child(place, "items")));
-            rows.extend(["set_common", "common_defaults", "item_defaults"].map(|key| child(place, key)));
-            places.extend(["value", "default_value", "top_n"].map(|key| child(place, key)));
-            for (index, call) in operator["calls"].as_array().into_iter().flatten().enumerate() {
-                match call[0].as_str() {
-                    Some("set_item") => places.push(format!("{place}/calls/{index}/3")),
-                    Some("set_common") => places.push(format!("{place}/calls/{index}/2")),
-                    Some("add_item") => rows.push(format!("{place}/calls/{index}/1")),
-                    _ => {}
-                }
-            }
+        json["data"] = together.remove(position - before.len());
+        json["session"] = json!({"before": before, "beside": together});
+        if position == 0 && together.is_empty() {
+            json.as_object_mut().map(|parts| parts.shift_remove("session"));
         }
-        places.extend(rows.iter().flat_map(|row| inside(row)));
-        places
+        Self { json }
     }
 
     /// The config of each operator.

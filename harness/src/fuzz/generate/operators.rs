@@ -9,7 +9,9 @@ use crate::model::Feature;
 
 impl Builder<'_> {
     pub fn any_operator(&mut self) {
-        match self.dice.below(32) {
+        // Most of a long pipeline computes features, as real ones do, and so its rows last.
+        let is_feature = self.scale.operators.is_some() && self.dice.chance(60);
+        match if is_feature { self.dice.pick(&[0, 21, 17, 19]) } else { self.dice.below(32) } {
             3 | 4 => self.recall(),
             5 | 6 => self.sort(),
             7 | 8 => self.condition(),
@@ -157,6 +159,8 @@ impl Builder<'_> {
             let field = self.count_field().name;
             self.declare(Common, "input_template", &field);
             json!(format!("{{{{{field}}}}}"))
+        } else if let Some(rows) = self.scale.rows {
+            json!(rows - self.dice.below(rows / 2 + 1))
         } else {
             self.count()
         };
@@ -164,8 +168,11 @@ impl Builder<'_> {
 
     fn paginate(&mut self) {
         self.start_row_changer("filter_paginate");
-        for _ in ["page", "size"] {
-            let field = self.count_field();
+        for part in ["page", "size"] {
+            let field = match self.scale.rows {
+                Some(rows) => self.given("n", json!(if part == "page" { 1 } else { rows / 2 })),
+                None => self.count_field(),
+            };
             self.declare(Common, "input", &field.name);
         }
     }

@@ -7,7 +7,8 @@ pub(super) struct Dice<'a>(pub &'a [u8]);
 
 impl Dice<'_> {
     pub fn below(&mut self, bound: usize) -> usize {
-        usize::from(self.0.split_off_first().copied().unwrap_or(0)) % bound
+        let mut byte = || usize::from(self.0.split_off_first().copied().unwrap_or(0));
+        (if bound > 256 { byte() << 8 | byte() } else { byte() }) % bound
     }
 
     pub fn chance(&mut self, percent: usize) -> bool {

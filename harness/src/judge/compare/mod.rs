@@ -41,7 +41,24 @@ pub fn judge_requests(
     // A crash is a failure even in a request whose result is not judged.
     let disorderly = observation.runs.iter().position(|run| !run.outcome.is_orderly());
     let mut runs = disorderly.into_iter().chain(requests).map(|request| &observation.runs[request]);
-    runs.find_map(|run| judge_run(expect, run)).or_else(|| extras::of_session(expect, observation))
+    let own = runs.find_map(|run| judge_run(expect, run));
+    own.or_else(|| judge_others(expect, observation)).or_else(|| extras::of_session(expect, observation))
+}
+
+/// `None` if the requests that a session runs before and beside the case's own have the expected outcomes.
+fn judge_others(expect: &Expect, observation: &Observation) -> Option<Mismatch> {
+    let (before, rounds) = observation.runs.split_at_checked(expect.before.len())?;
+    let beside = rounds.chunks(1 + expect.beside.len()).map(|round| ("beside", &expect.beside, &round[1..]));
+    for (list, expected, runs) in [("before", &expect.before, before)].into_iter().chain(beside) {
+        for (index, (expected, run)) in expected.iter().zip(runs).enumerate() {
+            let Some(mut mismatch) = judge_outcome(std::slice::from_ref(expected), &run.outcome) else { continue };
+            for Difference { path, .. } in &mut mismatch.differences {
+                *path = format!("{list}[{index}]{}{path}", if path.is_empty() { "" } else { "." });
+            }
+            return Some(mismatch);
+        }
+    }
+    None
 }
 
 /// `None` if one request has an expected outcome, and the expected warnings and snapshots.

@@ -1,0 +1,81 @@
+//! How large a sample is, and the rows of a large one.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+use serde_json::{Map, Value, json};
+
+use super::builder::{Builder, Field};
+use super::values::{Dice, Kind};
+
+/// The sizes at which engines tend to change their ways.
+const THRESHOLDS: [usize; 10] = [12, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096];
+
+/// The default is a small sample of one request.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::fuzz) struct Scale {
+    /// The rows of the request, if they are many.
+    pub rows: Option<usize>,
+    /// The length of the pipeline, if it is long.
+    pub operators: Option<usize>,
+    /// Whether other requests run on the same engine, where it can take them.
+    pub has_session: bool,
+    /// No request has more rows.
+    pub max_rows: Option<usize>,
+}
+
+impl Scale {
+    /// A large or long round costs as much as dozens of small ones, so these shares give them about half of the time.
+    pub fn choose(random: &mut impl RngCore, max_rows: usize) -> Self {
+        let mut below = |bound: usize| random.next_u32() as usize % bound;
+        let threshold = THRESHOLDS[below(THRESHOLDS.len())];
+        let near = [threshold - 1, threshold, threshold + 1, threshold + below(threshold / 4)][below(4)];
+        Self {
+            rows: (below(100) < 3).then_some(near.min(max_rows)),
+            operators: (below(100) < 3).then_some(7 + below(34)),
+            has_session: below(100) < 30,
+            max_rows: Some(max_rows),
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// Rows with many different keys and some ties. A column's holes may start late, after an engine has chosen a
+    /// layout for it.
+    pub(super) fn many_rows(&mut self, count: usize) -> Value {
+        let mut bytes = vec![0; 32 * count];
+        ChaCha8Rng::seed_from_u64(self.dice.below(1 << 16) as u64).fill_bytes(&mut bytes);
+        let (mut dice, mut rows) = (Dice(&bytes), vec![Map::new(); count]);
+        for Field { name, kind, may_be_nil, may_be_missing, .. } in &self.columns {
+            let first_hole = self.dice.pick(&[0, count * 3 / 4, count.saturating_sub(1)]);
+            for (index, row) in rows.iter_mut().enumerate() {
+                let hole = if index >= first_hole { dice.below(if first_hole == 0 { 6 } else { 3 }) } else { 2 };
+                let key = dice.below(count / 2 + 1);
+                let value = match kind {
+                    _ if hole == 0 && *may_be_missing => continue,
+                    _ if hole == 1 && *may_be_nil => Value::Null,
+                    Kind::Number if dice.chance(90) => json!(key),
+                    Kind::Text if dice.chance(90) => json!(format!("k{key}")),
+                    _ => self.spices.value(&mut dice, *kind),
+                };
+                row.insert(name.clone(), value);
+            }
+        }
+        rows.into()
+    }
+
+    /// Other requests with the same columns: a larger one first, and then one that is smaller or the same.
+    pub(super) fn session(&mut self, can_resize: bool) {
+        let own = self.sample["data"]["items"].as_array().map_or(0, Vec::len);
+        let other = |builder: &mut Self, count: usize| {
+            let count = if can_resize { count.min(builder.scale.max_rows.unwrap_or(count)) } else { own };
+            let items = if count > 12 { builder.many_rows(count) } else { builder.rows(count) };
+            json!({"common": builder.sample["data"]["common"], "items": items})
+        };
+        let larger = other(self, own + 3);
+        let second = if self.dice.chance(30) { self.sample["data"].clone() } else { other(self, own / 2) };
+        self.sample["session"] = match self.dice.chance(40) {
+            true => json!({"before": [larger], "beside": [second]}),
+            false => json!({"before": [larger, second]}),
+        };
+    }
+}
