@@ -344,6 +344,22 @@ fn of_generics(case: &Case, job: &Job, expect: &Expect, seen: &Observation, path
     Ok(())
 }
 
+#[test]
+fn the_old_search_still_rejects_a_case_that_only_one_schedule_passes() {
+    let recall = |a| serde_json::json!({"type_name": "recall_static", "items": [{"a": a}]});
+    let order = |a, b| serde_json::json!({"output": {"common": {}, "items": [{"a": a}, {"a": b}]}});
+    let unexpected = |expect| {
+        let config = serde_json::json!({"pipeline_config": {"operators": {"r": recall(1), "s": recall(2)}},
+            "pipeline_group": {"main": {"pipeline": ["r", "s"]}}, "flow_contract": {"item_output": ["a"]}});
+        let case = serde_json::json!({"title": "t", "config": config, "data": {"common": {}}, "expect": expect});
+        let case = Case::parse("c", &case.to_string()).unwrap();
+        let allowed = schedules::allowed_for(&case, Profile::STRICT, StorageMode::Row).unwrap().unwrap();
+        schedules::first_unexpected(&case, &allowed).map(|mismatch| mismatch.differences[0].to_string())
+    };
+    assert_eq!(unexpected(order(1, 2)).as_deref(), Some("items[0].a: expected 1, got 2"));
+    assert_eq!(unexpected(serde_json::json!({"any_of": [order(1, 2), order(2, 1)]})), None);
+}
+
 #[derive(clap::Parser)]
 struct Flags {
     #[arg(long)]

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use pine_conform::baseline::Baseline;
 use pine_conform::campaign::{Campaign, Summary, Target};
-use pine_conform::case::Feature;
+use pine_conform::case::{Case, Feature};
 use pine_conform::detect::Identity;
 use pine_conform::driver::{Driver, ReferenceDriver};
 use pine_conform::outcome::Observation;
@@ -57,7 +57,7 @@ fn in_order(config: &str) -> String {
 
 fn campaign<'a>(targets: &'a [Target], out: &Path, rounds: u64) -> Campaign<'a> {
     let mut campaign = Campaign::new(targets, out.to_owned(), 7);
-    (campaign.rounds, campaign.jobs) = (Some(rounds), 2);
+    (campaign.rounds, campaign.jobs, campaign.max_rows) = (Some(rounds), 2, 40);
     campaign
 }
 
@@ -228,4 +228,54 @@ fn a_defect_that_the_baseline_lacks_is_one_named_finding_for_all_engines() {
     let mut found = Vec::from_iter(summary.findings.iter().map(|found| (found.cause.as_deref(), found.also_on.len())));
     found.sort();
     assert_eq!(found, [(Some("int64-rounded"), 1), (Some("snapshot-shares-added-rows"), 1)]);
+}
+
+/// The reference, with a bug that shows only in a request of more than 100 rows, or only in a job's second request.
+struct Picky(ReferenceDriver, fn(position: usize, rows: usize) -> bool);
+
+impl Driver for Picky {
+    fn name(&self) -> String {
+        "picky".into()
+    }
+
+    fn flags(&self) -> String {
+        String::new()
+    }
+
+    fn features(&self) -> BTreeSet<Feature> {
+        self.0.features()
+    }
+
+    fn run(&self, job: &Job) -> anyhow::Result<Observation> {
+        let mut observation = self.0.run(job)?;
+        for (position, (request, run)) in job.requests().zip(&mut observation.runs).enumerate() {
+            if self.1(position, request.parse::<Value>()?["items"].as_array().map_or(0, Vec::len)) {
+                run.warnings.push("spurious".to_owned());
+            }
+        }
+        Ok(observation)
+    }
+}
+
+fn picky(is_wrong: fn(usize, usize) -> bool, max_rows: usize) -> (Summary, Vec<Case>) {
+    let driver = Box::new(Picky(ReferenceDriver::new(Profile::NULLABLE), is_wrong));
+    let targets = [Target { identity: Identity { profile: Profile::NULLABLE, features: driver.features() }, driver }];
+    let out = tempfile::tempdir().unwrap();
+    let mut campaign = campaign(&targets, out.path(), 300);
+    campaign.max_rows = max_rows;
+    (run(&campaign), findings(out.path()).cases.into_values().collect())
+}
+
+#[test]
+fn a_bug_that_needs_many_rows_is_shrunk_to_its_threshold_and_max_rows_keeps_clear_of_it() {
+    let (summary, _) = picky(|_, rows| rows > 100, 300);
+    assert_eq!(Vec::from_iter(summary.findings.iter().map(|finding| (finding.operators, finding.rows))), [(1, 101)]);
+    assert!(picky(|_, rows| rows > 100, 100).0.findings.is_empty());
+}
+
+#[test]
+fn a_bug_that_needs_a_second_request_is_shrunk_to_two() {
+    let (summary, cases) = picky(|position, _| position == 1, 20);
+    assert!(summary.requests > summary.rounds);
+    assert_eq!(Vec::from_iter(cases.iter().map(|case| case.session.as_ref().unwrap().before.len())), [1]);
 }

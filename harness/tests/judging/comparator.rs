@@ -1,9 +1,8 @@
-use pine_conform::case::{Case, Expect};
-use pine_conform::compare::{differences, judge_outcome, judge_requests};
-use pine_conform::outcome::{Observation, Outcome, read_exactly};
-use pine_conform::protocol::Job;
-use pine_conform::schedules;
-use pine_reference::frame::StorageMode;
+use pine_conform::compare::{differences, judge, judge_outcome, judge_requests};
+use pine_conform::engine::Job;
+use pine_conform::judge::Baseline;
+use pine_conform::model::{Case, CaseResult, Expect, Observation, Outcome, Status};
+use pine_conform::outcome::read_exactly;
 use pine_reference::{Profile, json};
 use serde_json::json;
 
@@ -103,7 +102,8 @@ fn what_is_expected_beside_the_outcome_is_compared_too() {
         "results": [{"output": empty.to_string(), "warnings": ["operator \"b\": y", "operator \"a\": x"],
             "snapshots": {"a": {"input": {"common": {"u": null}}, "output": {"removed_items": [2, 0]}}}}],
         "events": [{"probe": "p", "event": "execute", "saw": [2]}, {"probe": "p", "event": "execute", "saw": [1]},
-            {"probe": "q", "event": "close"}]});
+            {"probe": "q", "event": "close"}, {"probe": "r", "event": "init", "params": ["k"]},
+            {"probe": "r", "event": "metadata", "item_input": ["x"]}]});
     let observed =
         Observation::from_reply(&Job::single(String::new(), String::new()), serde_json::from_value(reply).unwrap());
     for (key, expected, passes) in [
@@ -117,6 +117,13 @@ fn what_is_expected_beside_the_outcome_is_compared_too() {
         ("probes", json!({"p": {"saw": [[1], [2]], "closes": 0}, "q": {"life": ["close"]}}), true),
         ("probes", json!({"p": {"saw": [[1], [1]]}}), false),
         ("probes", json!({"p": {"executes": 1}}), false),
+        (
+            "probes",
+            json!({"r": {"life": ["init", "metadata"], "params": ["k"], "metadata": {"item_input": ["x"]}}}),
+            true,
+        ),
+        ("probes", json!({"r": {"life": ["metadata", "init"]}}), false),
+        ("warnings", json!(["operator \"a\": x", "operator \"c\""]), false),
         ("sent", json!([]), true),
         ("sent", json!([{"path": "/execute"}]), false),
     ] {
@@ -125,18 +132,101 @@ fn what_is_expected_beside_the_outcome_is_compared_too() {
     }
 }
 
+fn result(a: serde_json::Value) -> serde_json::Value {
+    json!({"output": {"common": {"a": a}, "items": []}})
+}
+
+fn summary(expected: serde_json::Value, outcome: &Outcome) -> String {
+    judge_outcome(&expect(expected).outcomes, outcome).unwrap().summary()
+}
+
+fn giving(a: serde_json::Value) -> Outcome {
+    Outcome::from_stdout(&result(a)["output"].to_string())
+}
+
+/// Baselines keep these lines, so a change in any of them would make an entry stale.
 #[test]
-fn a_case_that_only_one_schedule_passes_is_rejected() {
-    let recall = |a| json!({"type_name": "recall_static", "items": [{"a": a}]});
-    let order = |a, b| json!({"output": {"common": {}, "items": [{"a": a}, {"a": b}]}});
-    let unexpected = |expect| {
-        let config = json!({"pipeline_config": {"operators": {"r": recall(1), "s": recall(2)}},
-            "pipeline_group": {"main": {"pipeline": ["r", "s"]}}, "flow_contract": {"item_output": ["a"]}});
-        let case = json!({"title": "t", "config": config, "data": {"common": {}}, "expect": expect});
-        let case = Case::parse("c", &case.to_string()).unwrap();
-        let allowed = schedules::allowed_for(&case, Profile::STRICT, StorageMode::Row).unwrap().unwrap();
-        schedules::first_unexpected(&case, &allowed).map(|mismatch| mismatch.differences[0].to_string())
+fn summaries_stay_as_baselines_have_them() {
+    let error = Outcome::from_stderr("execution error: two\nlines\n");
+    let (long, many) = (|letter: &str, count| json!(letter.repeat(count)), |a: i32| json!(vec![a; 150]));
+    let either = json!({"any_of": [{"error": {"phase": "load"}}, result(json!([1, 1]))]});
+    for (expected, outcome, line) in [
+        (result(json!(1)), giving(json!(2)), "common.a: expected 1, got 2".to_owned()),
+        (result(json!(1)), error.clone(), r"expected a result, got the error `two\nlines`".to_owned()),
+        (result(json!(1)), Outcome::TimedOut, "expected a result, got no answer in time".to_owned()),
+        (either.clone(), error, r"error.phase: expected load, got `two\nlines` in another phase".to_owned()),
+        (result(json!([1])), giving(json!([1, 2])), "common.a: expected length 1, got 2 (and 1 more, #".to_owned()),
+        (either, giving(json!([2, 2])), "common.a[0]: expected 1, got 2 (and 1 more, #".to_owned()),
+        (result(many(1)), giving(many(2)), "common.a[0]: expected 1, got 2 (and 99 more, #".to_owned()),
+        (result(json!({"": 1})), giving(json!({"": 2})), r#"common.a[""]: expected 1, got 2"#.to_owned()),
+        (result(json!({"b_c": 1})), giving(json!({"b_c": 2})), "common.a.b_c: expected 1, got 2".to_owned()),
+        (result(json!(1)), giving(json!("0x1234567 z")), r#"common.a: expected 1, got "0x1234567 z""#.to_owned()),
+        (result(json!(1)), giving(json!("0x12345678")), r#"common.a: expected 1, got "0x...""#.to_owned()),
+        (result(json!(1)), giving(long("x", 238)), format!("common.a: expected 1, got {}", long("x", 238))),
+        (result(json!(1)), giving(long("x", 239)), format!("common.a: expected 1, got \"{}... (#", "x".repeat(239))),
+    ] {
+        let found = summary(expected, &outcome);
+        assert!(if line.ends_with('#') { found.starts_with(&line) } else { found == line }, "{found}");
+    }
+}
+
+#[test]
+fn a_diff_shows_what_the_engine_did_and_is_cut_short() {
+    let diff = |outcome| judge_outcome(&expect(result(json!(1))).outcomes, &outcome).unwrap().to_failure().diff;
+    assert!(diff(giving(json!(2))).ends_with("+  \"output\": {\"common\": {\"a\": 2}, \"items\": []}\n }\n"));
+    assert!(diff(giving(json!("x".repeat(9000)))).ends_with("x\n[...]\n"));
+}
+
+#[test]
+fn a_value_that_nobody_expected_is_marked_as_surplus() {
+    let found = differences("", &json::parse(r#"{"a": 1}"#).unwrap(), &json::parse(r#"{"b": 1}"#).unwrap());
+    assert_eq!(Vec::from_iter(found.iter().map(|difference| difference.is_surplus)), [false, true]);
+}
+
+/// One request before the case's own, which runs twice with one beside it. They should give 1, 2 and 3.
+fn session(judges_others: bool) -> Case {
+    let mut expected = result(json!(2));
+    if judges_others {
+        (expected["before"], expected["beside"]) = (json!([result(json!(1))]), json!([result(json!(3))]));
+    }
+    let session = json!({"before": [{}], "repeat": 2, "beside": [{}]});
+    let case = json!({"title": "t", "config": {}, "data": {}, "session": session, "expect": expected});
+    Case::parse("c", &case.to_string()).unwrap()
+}
+
+#[test]
+fn each_answer_of_a_session_is_judged_if_the_case_says_what_it_should_be() {
+    let verdict = |case: &Case, answers: [i32; 5]| {
+        let mut observation = Observation::default();
+        observation.runs = answers.map(|a| if a < 0 { Outcome::TimedOut } else { giving(json!(a)) }.into()).into();
+        judge(case, &observation).map_or("right".to_owned(), |mismatch| mismatch.summary())
     };
-    assert_eq!(unexpected(order(1, 2)).as_deref(), Some("items[0].a: expected 1, got 2"));
-    assert_eq!(unexpected(json!({"any_of": [order(1, 2), order(2, 1)]})), None);
+    for (answers, with_others, without) in [
+        ([1, 2, 3, 2, 3], "right", "right"),
+        ([9, 2, 3, 2, 3], "before[0].common.a: expected 1, got 9", "right"),
+        ([1, 2, 3, 2, 9], "beside[0].common.a: expected 3, got 9", "right"),
+        ([1, 2, 3, 9, 3], "common.a: expected 2, got 9", "common.a: expected 2, got 9"),
+        ([-1, 2, 3, 2, 3], "expected a result, got no answer in time", "expected a result, got no answer in time"),
+    ] {
+        assert_eq!([true, false].map(|judged| verdict(&session(judged), answers)), [with_others, without]);
+    }
+    let lopsided = session(true).source.replace(r#""beside":[{}]"#, r#""beside":[]"#);
+    assert!(Case::parse("c", &lopsided).unwrap_err().contains("must match the session's requests"));
+}
+
+#[test]
+fn in_a_baseline_a_crash_and_a_time_out_stand_for_each_other_and_for_nothing_else() {
+    let status = |recorded: &str, outcome: Outcome| {
+        let entry = json!({"case": "c", "fails": format!("expected a result, got {recorded}"), "reason": "r"});
+        let mut baseline = Baseline::empty("e", Profile::STRICT);
+        baseline.known.push(serde_json::from_value(entry).unwrap());
+        let failed = json!({"case": "c", "storage": "row", "level": "must", "status": "fail"});
+        let mut failed: CaseResult = serde_json::from_value(failed).unwrap();
+        failed.failure = judge_outcome(&expect(result(json!(1))).outcomes, &outcome).map(|found| found.to_failure());
+        baseline.apply(&mut failed);
+        failed.status
+    };
+    assert_eq!(status("a crash", Outcome::TimedOut), Status::Known);
+    assert_eq!(status("no answer in time", Outcome::Crash(String::new())), Status::Known);
+    assert_eq!(status("a crash", Outcome::Flooded), Status::Stale);
 }

@@ -228,3 +228,16 @@ fn another_profile_gives_another_answer() {
         "expected an error, got a result"
     );
 }
+
+#[test]
+fn of_several_wrong_fits_one_of_the_same_kind_or_with_the_right_outcome_is_shown() {
+    let sees_rows = probe(json!([["set_item", 0, "x", 1], ["set_warning", "w"]]));
+    let racy = scenario(json!({"r0": {"type_name": "recall_static", "items": [{}]}, "p": sees_rows}));
+    assert!(verdict(&oracle(), &racy, json!([answer(&[5, 6, 7])])).starts_with("items: expected length 1"));
+    assert!(verdict(&oracle(), &racy, json!([failure("execute", "other")])).starts_with("error.message"));
+
+    let mut sighted = oracle();
+    sighted.with_extras = true;
+    let noisy = json!([{"output": rows(&[1, 0]).to_string(), "warnings": ["a", "b", "c"]}]);
+    assert!(verdict(&sighted, &recalls(2), noisy).starts_with("warnings"));
+}

@@ -17,7 +17,8 @@ fn buggy(deed: &str) -> Project {
     project
 }
 
-const FUZZ: &str = "pine-conform fuzz --adapter 'sh adapter.sh' --seed 7 --out 'my findings' --json summary.json";
+const FUZZ: &str =
+    "pine-conform fuzz --adapter 'sh adapter.sh' --seed 7 --max-rows 20 --out 'my findings' --json summary.json";
 
 #[test]
 fn a_finding_gives_status_1_and_a_command_that_reproduces_it() {

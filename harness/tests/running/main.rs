@@ -8,6 +8,7 @@ mod detection;
 mod fuzzing;
 mod intermittent;
 mod junit;
+mod large;
 mod merging;
 mod project;
 mod runners;
