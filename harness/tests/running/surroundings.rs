@@ -105,3 +105,24 @@ fn the_reference_obeys_the_timeout_and_a_signal() {
         project.shell(&signalled).exits(2).warns("interrupted");
     }
 }
+
+/// Each `run` and `fuzz` of the workflow in the manual, on a team's repository with one known failure of its own.
+#[test]
+fn the_commands_of_the_documented_workflow_are_green() {
+    let (project, page) = (Project::new(&[]), include_str!("../../../docs/ci.md"));
+    let workflow = page.split("```").nth(1).unwrap().replace("\n          --", " --");
+    assert!(!workflow.contains("vars."));
+    let mut own = case("no");
+    own.as_object_mut().unwrap().remove("covers");
+    project.write("my-cases/own.json", own.to_string());
+    project.write("pine-adapter", "#!/bin/sh\nexec pine-conform adapter");
+    project.write("pineapple-run", "#!/bin/sh\necho '{\"common\": {}, \"items\": []}'");
+    let known = "--extra my-cases --baseline known.json --update-baseline --profile strict";
+    project.shell(&format!("chmod +x pine*; pine-conform run --cli ./pineapple-run {known} error/")).exits(0);
+    project.shell(&format!("pine-conform run --adapter ./pine-adapter {known} own")).exits(0);
+
+    let commands = workflow.lines().map(str::trim).filter(|line| line.starts_with("pine-conform "));
+    let shorter = commands.map(|line| line.replace("--time 3600", "--rounds 8").replace(r#""$SHARD/4" --json"#, "1/1 sort/asc --json"));
+    let ran = Vec::from_iter(shorter.map(|line| project.shell(&format!("SHARD=1 GITHUB_RUN_ID=1; {line}")).exits(0).stdout));
+    assert!(ran.len() == 3 && ran[1].contains("features: lua, remote") && ran[1].contains(", runner"));
+}
