@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-const INTERVAL: Duration = Duration::from_millis(20);
+const INTERVAL: Duration = Duration::from_millis(100);
 
 /// Does `work`, and gives the resident bytes of a process group at even intervals meanwhile.
 pub(super) fn watch<T>(group: u32, work: impl FnOnce() -> T) -> (T, Vec<u64>) {

@@ -8,8 +8,8 @@ use super::oracle::{Oracle, Verdict};
 use crate::engine::{AdapterDriver, play_as};
 use crate::model::{Case, Scenario};
 
-/// Less than this between two thirds of a run is noise.
-const SLACK: u64 = 12 << 20;
+/// Less growth than this is noise.
+const SLACK: u64 = 24 << 20;
 
 /// What one case did to an engine.
 pub(crate) struct Soak {
@@ -20,9 +20,10 @@ pub(crate) struct Soak {
 }
 
 impl Soak {
-    /// Warming up levels off, and a leak does not.
+    /// Warming up is over within the first third. A leak may come in steps, as when an arena doubles.
     pub fn keeps_growing(&self) -> bool {
-        self.peaks.windows(2).all(|pair| pair[1] > pair[0] + SLACK)
+        let [first, _, last] = self.peaks;
+        last > first + SLACK.max(first / 4)
     }
 }
 

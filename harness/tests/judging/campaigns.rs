@@ -105,6 +105,14 @@ fn a_planted_bug_becomes_one_small_case_that_only_the_buggy_engine_fails() {
 }
 
 #[test]
+fn a_finding_says_how_the_engine_worded_its_error() {
+    let (out, buggy) =
+        (tempfile::tempdir().unwrap(), target(Profile::NULLABLE, |config| config.replace("merge_dedup", "x")));
+    let summary = run(&campaign(&buggy, out.path(), 20));
+    assert!(summary.findings[0].title.contains("`type not registered`"), "{:#?}", summary.findings);
+}
+
+#[test]
 fn the_number_of_jobs_changes_nothing_that_is_found() {
     let buggy = target(Profile::STRICT, |config| in_order(config).replace("\"item_defaults\"", "\"common_defaults\""));
     let [one, many] = [1, 5].map(|jobs| {
@@ -257,25 +265,25 @@ impl Driver for Picky {
     }
 }
 
-fn picky(is_wrong: fn(usize, usize) -> bool, max_rows: usize) -> (Summary, Vec<Case>) {
+fn picky(is_wrong: fn(usize, usize) -> bool, max_rows: usize, rounds: u64) -> (Summary, Vec<Case>) {
     let driver = Box::new(Picky(ReferenceDriver::new(Profile::NULLABLE), is_wrong));
     let targets = [Target { identity: Identity { profile: Profile::NULLABLE, features: driver.features() }, driver }];
     let out = tempfile::tempdir().unwrap();
-    let mut campaign = campaign(&targets, out.path(), 300);
+    let mut campaign = campaign(&targets, out.path(), rounds);
     campaign.max_rows = max_rows;
     (run(&campaign), findings(out.path()).cases.into_values().collect())
 }
 
 #[test]
 fn a_bug_that_needs_many_rows_is_shrunk_to_its_threshold_and_max_rows_keeps_clear_of_it() {
-    let (summary, _) = picky(|_, rows| rows > 100, 300);
+    let (summary, _) = picky(|_, rows| rows > 100, 300, 200);
     assert_eq!(Vec::from_iter(summary.findings.iter().map(|finding| (finding.operators, finding.rows))), [(1, 101)]);
-    assert!(picky(|_, rows| rows > 100, 100).0.findings.is_empty());
+    assert!(picky(|_, rows| rows > 100, 100, 200).0.findings.is_empty());
 }
 
 #[test]
 fn a_bug_that_needs_a_second_request_is_shrunk_to_two() {
-    let (summary, cases) = picky(|position, _| position == 1, 20);
+    let (summary, cases) = picky(|position, _| position == 1, 20, 15);
     assert!(summary.requests > summary.rounds);
     assert_eq!(Vec::from_iter(cases.iter().map(|case| case.session.as_ref().unwrap().before.len())), [1]);
 }

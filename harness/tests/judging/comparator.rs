@@ -161,7 +161,7 @@ fn summaries_stay_as_baselines_have_them() {
         (result(json!({"": 1})), giving(json!({"": 2})), r#"common.a[""]: expected 1, got 2"#.to_owned()),
         (result(json!({"b_c": 1})), giving(json!({"b_c": 2})), "common.a.b_c: expected 1, got 2".to_owned()),
         (result(json!(1)), giving(json!("0x1234567 z")), r#"common.a: expected 1, got "0x1234567 z""#.to_owned()),
-        (result(json!(1)), giving(json!("0x12345678")), r#"common.a: expected 1, got "0x...""#.to_owned()),
+        (result(json!(1)), giving(json!("0x12345678 z")), r#"common.a: expected 1, got "0x... z""#.to_owned()),
         (result(json!(1)), giving(long("x", 238)), format!("common.a: expected 1, got {}", long("x", 238))),
         (result(json!(1)), giving(long("x", 239)), format!("common.a: expected 1, got \"{}... (#", "x".repeat(239))),
     ] {

@@ -215,6 +215,9 @@ fn a_case_expects_no_warning_that_depends_on_the_schedule() {
     let racy = scenario(json!({"r0": {"type_name": "recall_static", "items": [{}]}, "p": sees_rows}));
     let expected = oracle().allowed(&racy, Row).unwrap().unwrap().expect(true);
     assert_eq!((expected.outcomes.len(), expected.warnings), (2, None));
+    let copies = probe(json!([["copy_item", "x", "y"]]));
+    let shown = scenario(json!({"r0": {"type_name": "recall_static", "items": [{}]}, "p": copies}));
+    assert!(oracle().allowed(&shown, Row).unwrap().unwrap().expect(true).snapshots.is_empty());
     let steady = oracle().allowed(&recalls(2), Row).unwrap().unwrap().expect(true);
     assert_eq!((steady.outcomes.len(), steady.warnings), (2, Some(Vec::new())));
 }

@@ -122,7 +122,9 @@ fn the_commands_of_the_documented_workflow_are_green() {
     project.shell(&format!("pine-conform run --adapter ./pine-adapter {known} own")).exits(0);
 
     let commands = workflow.lines().map(str::trim).filter(|line| line.starts_with("pine-conform "));
-    let shorter = commands.map(|line| line.replace("--time 3600", "--rounds 8").replace(r#""$SHARD/4" --json"#, "1/1 sort/asc --json"));
-    let ran = Vec::from_iter(shorter.map(|line| project.shell(&format!("SHARD=1 GITHUB_RUN_ID=1; {line}")).exits(0).stdout));
+    let shorter = commands
+        .map(|line| line.replace("--time 3600", "--rounds 8").replace(r#""$SHARD/4" --json"#, "1/1 sort/asc --json"));
+    let ran =
+        Vec::from_iter(shorter.map(|line| project.shell(&format!("SHARD=1 GITHUB_RUN_ID=1; {line}")).exits(0).stdout));
     assert!(ran.len() == 3 && ran[1].contains("features: lua, remote") && ran[1].contains(", runner"));
 }
