@@ -197,7 +197,7 @@ pub mod schedules {
 
     pub fn allowed_for(case: &Case, profile: Profile, storage: StorageMode) -> Result<Option<Allowed>> {
         let scenario = case.scenario();
-        if scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first {
+        if scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first || scenario.flags.is_some() {
             return Ok(None);
         }
         let (job, _services) = play::prepare(&scenario, storage)?;

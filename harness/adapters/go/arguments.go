@@ -27,12 +27,15 @@ func (a *arguments) text() string        { return take[string](a) }
 func (a *arguments) integer() int        { return int(take[float64](a)) }
 func (a *arguments) row() map[string]any { return take[map[string]any](a) }
 
-// integers never returns nil, which SetItemOrder would take for no call at all.
-func (a *arguments) integers() []int {
-	inner := arguments{rest: take[[]any](a)}
-	list := make([]int, len(inner.rest))
+func (a *arguments) integers() []int   { return readAll(a, take[[]any](a), (*arguments).integer) }
+func (a *arguments) floats() []float64 { return readAll(a, take[[]any](a), (*arguments).speltFloat) }
+
+// readAll never returns nil, which SetItemOrder would take for no call at all.
+func readAll[T any](a *arguments, entries []any, read func(*arguments) T) []T {
+	inner := arguments{rest: entries}
+	list := make([]T, len(entries))
 	for i := range list {
-		list[i] = inner.integer()
+		list[i] = read(&inner)
 	}
 	a.malformed = a.malformed || inner.malformed
 	return list

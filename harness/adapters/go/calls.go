@@ -18,10 +18,11 @@ type call func(*execution) error
 
 // execution is the state of one Execute.
 type execution struct {
-	ctx context.Context
-	in  *pine.OperatorInput
-	out *pine.OperatorOutput
-	saw []any
+	ctx      context.Context
+	in       *pine.OperatorInput
+	out      *pine.OperatorOutput
+	meetings *meetings
+	saw      []any
 }
 
 func parseCalls(param any) ([]call, error) {
@@ -74,6 +75,36 @@ func buildCall(name string, args *arguments) call {
 				x.out.SetItem(index, to, value)
 			}
 		})
+	case "set_typed_common":
+		field, value := args.text(), args.typed()
+		return do(func(x *execution) { x.out.SetCommon(field, value()) })
+	case "set_typed_item":
+		index, field, value := args.integer(), args.text(), args.typed()
+		return do(func(x *execution) { x.out.SetItem(index, field, value()) })
+	case "add_typed_item":
+		field, value := args.text(), args.typed()
+		return do(func(x *execution) { x.out.AddItem(map[string]any{field: value()}) })
+	case "set_column":
+		field, values := args.text(), args.floats()
+		return do(func(x *execution) { x.out.SetItemColumnFloat64(field, slices.Clone(values)) })
+	case "copy_column":
+		from, to := args.text(), args.text()
+		return func(x *execution) error { return x.copyColumn(from, to) }
+	case "read_batch":
+		field := args.text()
+		return see(func(x *execution) any { return append([]any{}, x.in.ItemColumn(field)...) })
+	case "read_floats":
+		field := args.text()
+		return see(func(x *execution) any { return x.floats(field) })
+	case "read_number":
+		return see(func(x *execution) any {
+			number, _ := x.in.TemplatedParam("number")
+			return number
+		})
+	case "meet":
+		place, party := args.text(), args.integer()
+		args.malformed = args.malformed || party < 1
+		return see(func(x *execution) any { return x.meetings.meet(place, party) })
 	case "read_common":
 		field := args.text()
 		return see(func(x *execution) any { return x.in.Common(field) })
@@ -142,6 +173,35 @@ func (x *execution) column(field string) []any {
 		values[index] = x.in.Item(index, field)
 	}
 	return values
+}
+
+// floats reads a column as the built-in operators do: as floats if the engine offers that, and otherwise boxed.
+func (x *execution) floats(field string) []any {
+	floats, ok := x.in.ItemColumnFloat64(field)
+	if !ok {
+		return append([]any{}, x.in.ItemColumn(field)...)
+	}
+	values := make([]any, len(floats))
+	for index, number := range floats {
+		values[index] = number
+	}
+	return values
+}
+
+func (x *execution) copyColumn(from, to string) error {
+	numbers := []float64{}
+	for _, value := range x.floats(from) {
+		switch number := value.(type) {
+		case float64:
+			numbers = append(numbers, number)
+		case int64:
+			numbers = append(numbers, float64(number))
+		default:
+			return errors.New("probe: not a number")
+		}
+	}
+	x.out.SetItemColumnFloat64(to, numbers)
+	return nil
 }
 
 // clone copies a JSON value, so that nothing the engine does to it reaches the params.

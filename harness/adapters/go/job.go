@@ -9,6 +9,7 @@ import (
 // Its error is for a malformed job; the engine's errors are in the reply.
 func runJob(j job) (reply, error) {
 	events := startEventLog()
+	startMeetings()
 	answer := reply{ID: j.ID, Results: []result{}}
 
 	s, loadFailure := load(j.Config, j.Resources)
@@ -16,6 +17,7 @@ func runJob(j job) (reply, error) {
 		answer.Error, answer.Events = loadFailure, events.all()
 		return answer, nil
 	}
+	s.showRequests = j.ShowRequests
 	// Runs after the events are taken, so they show only the closes that the job asked for.
 	defer s.release()
 

@@ -28,7 +28,10 @@ func serve(in io.Reader, out io.Writer) error {
 		Protocol: protocolVersion,
 		Engine:   "go",
 		Version:  pine.Version,
-		Features: []string{"probe", "close", "cancel"},
+		Features: []string{
+			"probe", "close", "cancel",
+			"batch_columns", "typed_values", "templated_probe", "rendezvous", "trace", "request_after",
+		},
 	}
 	if err := send(writer, hello); err != nil {
 		return err

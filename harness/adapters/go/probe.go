@@ -15,6 +15,7 @@ type probe struct {
 	calls    []call
 	closeErr error
 	events   *eventLog
+	meetings *meetings
 }
 
 type concurrentProbe struct {
@@ -39,6 +40,7 @@ func registerProbes() {
 		"calls":      {Type: "any", Description: "What Execute does, in order."},
 		"fail_init":  {Type: "string", Description: "Makes Init fail with this text."},
 		"fail_close": {Type: "string", Description: "Makes Close fail with this text."},
+		"number":     {Type: "int64", Templatable: true, Description: "A marker, for read_number."},
 	}
 	register := func(name string, kind pine.OperatorType, factory func() pine.Operator) {
 		description := "Makes the calls that its params list, and records what it saw."
@@ -58,7 +60,7 @@ func registerProbes() {
 }
 
 func (p *probe) Init(params map[string]any) (err error) {
-	p.events = currentEvents.Load()
+	p.events, p.meetings = currentEvents.Load(), currentMeetings.Load()
 	p.label, _ = params["label"].(string)
 	p.record("init", event{"params": sorted(slices.Collect(maps.Keys(params)))})
 
@@ -82,7 +84,7 @@ func (p *probe) SetMetadata(commonInput, commonOutput, itemInput, itemOutput []s
 }
 
 func (p *probe) Execute(ctx context.Context, in *pine.OperatorInput, out *pine.OperatorOutput) error {
-	x := &execution{ctx: ctx, in: in, out: out, saw: []any{}}
+	x := &execution{ctx: ctx, in: in, out: out, meetings: p.meetings, saw: []any{}}
 	defer func() { p.record("execute", event{"saw": x.saw}) }()
 
 	for _, c := range p.calls {

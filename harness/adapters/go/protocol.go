@@ -12,10 +12,11 @@ type greeting struct {
 }
 
 type job struct {
-	ID        uint64  `json:"job"`
-	Config    string  `json:"config"`
-	Resources *string `json:"resources"`
-	Steps     []step  `json:"steps"`
+	ID           uint64  `json:"job"`
+	Config       string  `json:"config"`
+	Resources    *string `json:"resources"`
+	ShowRequests bool    `json:"show_requests"`
+	Steps        []step  `json:"steps"`
 }
 
 type step struct {
@@ -32,10 +33,17 @@ type reply struct {
 }
 
 type result struct {
-	Output    string              `json:"output,omitempty"`
-	Error     *failure            `json:"error,omitempty"`
-	Warnings  []string            `json:"warnings"`
-	Snapshots map[string]snapshot `json:"snapshots"`
+	Output       string              `json:"output,omitempty"`
+	Error        *failure            `json:"error,omitempty"`
+	Warnings     []string            `json:"warnings"`
+	Snapshots    map[string]snapshot `json:"snapshots"`
+	Trace        []traceEntry        `json:"trace"`
+	RequestAfter any                 `json:"request_after,omitempty"`
+}
+
+type traceEntry struct {
+	Operator string `json:"operator"`
+	Skipped  bool   `json:"skipped"`
 }
 
 type snapshot struct {

@@ -14,10 +14,11 @@ import (
 
 // session is one loaded engine, driven with the calls that pineapple-run makes.
 type session struct {
-	engine    *pine.Engine
-	manager   *resource.Manager
-	resources resource.ResourceProvider // nil if there are none
-	closed    bool
+	engine       *pine.Engine
+	manager      *resource.Manager
+	resources    resource.ResourceProvider // nil if there are none
+	closed       bool
+	showRequests bool
 }
 
 // registerStaticResource adds the resource type that pineapple-run has and the library lacks.
@@ -53,7 +54,7 @@ func load(config string, resources *string) (_ *session, failed *failure) {
 }
 
 func (s *session) execute(requestText string, cancelAfterMS *int64) (res result) {
-	res = result{Warnings: []string{}, Snapshots: map[string]snapshot{}}
+	res = result{Warnings: []string{}, Snapshots: map[string]snapshot{}, Trace: []traceEntry{}}
 	defer reportPanic(&res.Error)
 
 	var request pine.Request
@@ -72,6 +73,9 @@ func (s *session) execute(requestText string, cancelAfterMS *int64) (res result)
 	}
 
 	outcome, err := s.engine.Execute(ctx, &request)
+	if s.showRequests {
+		res.RequestAfter = freeze(map[string]any{"common": request.Common, "items": request.Items})
+	}
 	if outcome != nil {
 		res.addDiagnostics(outcome)
 	}
@@ -104,6 +108,7 @@ func (r *result) addDiagnostics(outcome *pine.Result) {
 		r.Warnings = append(r.Warnings, warning.Error())
 	}
 	for _, entry := range outcome.Trace {
+		r.Trace = append(r.Trace, traceEntry{entry.Name, entry.Skipped})
 		if entry.InputSnapshot != nil || entry.OutputSnapshot != nil {
 			r.Snapshots[entry.Name] = snapshot{freeze(entry.InputSnapshot), freeze(entry.OutputSnapshot)}
 		}

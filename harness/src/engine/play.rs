@@ -53,6 +53,8 @@ pub(crate) fn job(scenario: &Scenario, storage: StorageMode) -> Job {
     let mut job = Job::new(scenario.config_in(storage), scenario.steps());
     job.resources = scenario.resources.as_deref().map(str::to_owned);
     job.compile = scenario.session.compile;
+    job.flags = scenario.flags.clone();
+    job.show_requests = scenario.show_requests;
     job
 }
 

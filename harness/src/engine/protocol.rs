@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wrapper;
 pub use crate::model::Step;
-use crate::model::{EngineError, Errand, Observation, Outcome, Run};
+use crate::model::{EngineError, Errand, Flag, Observation, Outcome, Run, TraceEntry};
 use crate::support::exact::read_exactly;
 use crate::support::text::excerpt;
 
@@ -33,7 +33,13 @@ pub struct Job {
     pub resources: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub compile: bool,
+    /// Asks for `request_after` in each result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub show_requests: bool,
     pub steps: Vec<Step>,
+    /// The stock runner's flags, in place of the usual ones.
+    #[serde(skip)]
+    pub(crate) flags: Option<Vec<Flag>>,
     /// The one port on 127.0.0.1 that the reference may contact for this job.
     #[serde(skip)]
     pub(crate) stand_in_port: Option<u16>,
@@ -43,12 +49,38 @@ pub struct Job {
 
 impl Job {
     pub fn new(config: String, steps: Vec<Step>) -> Self {
-        Self { number: 0, config, resources: None, compile: false, steps, stand_in_port: None, errand: None }
+        Self {
+            number: 0,
+            config,
+            resources: None,
+            compile: false,
+            show_requests: false,
+            steps,
+            flags: None,
+            stand_in_port: None,
+            errand: None,
+        }
     }
 
     /// Loads the config, runs one request and closes.
     pub fn single(config: String, request: String) -> Self {
         Self::new(config, vec![Step::Execute { requests: vec![request], cancel_after_ms: None }, Step::Close])
+    }
+
+    /// Each flag that the stock runner gets for one request, with the text of its file if that is to exist.
+    pub(super) fn files<'a>(&'a self, request: &'a str) -> Vec<(&'static str, Option<&'a str>)> {
+        let mut usual = vec![Flag::Config, Flag::Request];
+        usual.extend(self.resources.as_ref().map(|_| Flag::Resources));
+        let file = |flag: &Flag| match flag {
+            Flag::Config => ("-config", Some(&*self.config)),
+            Flag::Request => ("-request", Some(request)),
+            Flag::Resources => ("-static-resources", Some(self.resources.as_deref().unwrap_or("{}"))),
+            Flag::AbsentConfig => ("-config", None),
+            Flag::AbsentRequest => ("-request", None),
+            Flag::AbsentResources => ("-static-resources", None),
+            Flag::BrokenRequest => ("-request", Some("{")),
+        };
+        self.flags.as_ref().unwrap_or(&usual).iter().map(file).collect()
     }
 
     pub fn requests(&self) -> impl Iterator<Item = &String> {
@@ -81,6 +113,10 @@ pub struct RequestResult {
     pub error: Option<ReplyError>,
     pub warnings: Vec<String>,
     pub snapshots: Row,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Vec<TraceEntry>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_after: Option<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -132,7 +168,13 @@ impl From<RequestResult> for Run {
             },
             (None, None) => Outcome::Malformed("a result has neither output nor error".into()),
         };
-        Run { outcome, warnings: result.warnings, snapshots: result.snapshots }
+        Run {
+            outcome,
+            warnings: result.warnings,
+            snapshots: result.snapshots,
+            trace: result.trace,
+            request_after: result.request_after,
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use pine_reference::{Context, Engine, Error, Execution, Phase, Profile, Registry
 
 use super::driver::Driver;
 use super::protocol::{self, Greeting, Job, Reply, ReplyError, ReplyPhase, RequestResult};
-use crate::model::{Feature, Observation, Outcome, Run, Step};
+use crate::model::{Feature, Observation, Outcome, Run, Step, TraceEntry};
 use crate::support::interrupt;
 
 /// The reference engine.
@@ -71,7 +71,7 @@ impl ReferenceDriver {
             pine_adapter: protocol::VERSION,
             engine: "reference".into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            features: ["probe", "close", "cancel", "compile"].map(Into::into).into(),
+            features: Feature::OF_ADAPTERS.iter().filter(|&&f| f != Feature::Adapter).map(Feature::to_string).collect(),
         })?)?;
         for (line, number) in input.lines().zip(1..) {
             let line = line?;
@@ -98,7 +98,13 @@ impl ReferenceDriver {
                     match step {
                         Step::Execute { requests, cancel_after_ms } => {
                             let cancel_after = cancel_after_ms.map(Duration::from_millis);
-                            reply.results.extend(execute_together(&engine, &context(), requests, cancel_after));
+                            reply.results.extend(execute_together(
+                                &engine,
+                                &context(),
+                                requests,
+                                cancel_after,
+                                job.show_requests,
+                            ));
                         }
                         Step::Close => _ = engine.close(),
                     }
@@ -140,16 +146,48 @@ impl ReferenceDriver {
     }
 }
 
+/// What a runner makes of a job's flags: the job that their files hold, or the line with which it refuses them.
+fn job_from_flags(job: &Job) -> Result<Job, String> {
+    let read = |flag: &str, what: &str, request: &str| match job.files(request).iter().rfind(|(name, _)| *name == flag)
+    {
+        Some((_, Some(text))) => Ok(Some((*text).to_owned())),
+        Some((_, None)) => Err(format!("error reading {what}: there is no such file")), // ERROR-10
+        None => Ok(None),
+    };
+    let has = |flag| job.files("").iter().any(|(name, _)| *name == flag);
+    if !has("-config") || !has("-request") {
+        return Err("Usage: -config FILE -request FILE [-static-resources FILE]".into()); // ERROR-9
+    }
+    let mut plain = Job { flags: None, ..job.clone() };
+    plain.config = read("-config", "config", "")?.unwrap_or_default();
+    for step in &mut plain.steps {
+        let Step::Execute { requests, .. } = step else { continue };
+        for request in requests {
+            *request = read("-request", "request", request)?.unwrap_or_default();
+        }
+    }
+    plain.resources = read("-static-resources", "static resources", "")?;
+    Ok(plain)
+}
+
 fn execute_together(
     engine: &Engine,
     context: &Context,
     requests: &[String],
     cancel_after: Option<Duration>,
+    show_requests: bool,
 ) -> Vec<RequestResult> {
-    let execute = |request: &String| {
-        request_result(
-            &Request::parse(request).map_or_else(Execution::from, |request| engine.execute(request, context)),
-        )
+    let execute = |request: &String| match Request::parse(request) {
+        Err(error) => request_result(&error.into()),
+        Ok(request) => {
+            // The engine takes a request of its own, so a caller that keeps one gives it a clone (REQUEST-12).
+            let kept = show_requests.then(|| request.clone());
+            let result = request_result(&engine.execute(request, context));
+            let as_value = |kept: Request| {
+                Value::map([("common", kept.common.into()), ("items", kept.items.into_iter().collect())])
+            };
+            RequestResult { request_after: kept.map(as_value), ..result }
+        }
     };
     std::thread::scope(|scope| {
         let (_running, ended) = mpsc::channel::<()>();
@@ -176,11 +214,15 @@ fn request_result(execution: &Execution) -> RequestResult {
         let sides = [("input", step.input_snapshot.clone()?), ("output", step.output_snapshot.clone()?)];
         Some((step.operator.clone(), Value::map(sides)))
     });
+    let trace =
+        execution.trace.iter().map(|step| TraceEntry { operator: step.operator.clone(), skipped: step.skipped });
     RequestResult {
         output: execution.result.as_ref().ok().map(ToString::to_string),
         error: execution.result.as_ref().err().map(reply_error),
         warnings,
         snapshots: snapshots.collect(),
+        trace: Some(trace.collect()),
+        request_after: None,
     }
 }
 
@@ -212,6 +254,12 @@ impl Driver for ReferenceDriver {
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {
+        if job.flags.is_some() {
+            return match job_from_flags(job) {
+                Ok(job) => self.run(&job),
+                Err(line) => Ok(Observation::all(job, Outcome::from_refused_flags(&line))),
+            };
+        }
         let limit = TimeLimit::from_now(self.timeout);
         let reply = self.answer_within(job, &limit);
         if limit.has_stopped.load(Ordering::Relaxed) {

@@ -45,6 +45,8 @@ pub enum CannotTell {
     Timing,
     /// The search for outcomes met its bound.
     TooManySchedules,
+    /// The outcome depends on the runner's flags.
+    Flags,
 }
 
 /// What the oracle makes of an engine's answer.
@@ -159,6 +161,9 @@ impl Oracle {
         if scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first {
             return Ok(Some(CannotTell::Timing));
         }
+        if scenario.flags.is_some() {
+            return Ok(Some(CannotTell::Flags));
+        }
         let (mut doubt, mut found) = (None, 0);
         let mut screen = |execution: Execution| {
             found += 1;
@@ -252,7 +257,9 @@ fn expect_of(execution: &Execution, with_extras: bool) -> Expect {
 }
 
 fn unexpected(expect: &Expect, execution: &Execution) -> Option<Mismatch> {
-    let run = run_of(execution);
+    let mut run = run_of(execution);
+    // An execution does not hold the caller's request, and no schedule can change that.
+    run.request_after.clone_from(&expect.request_after);
     match execution.result {
         Ok(_) => compare::judge_run(expect, &run),
         Err(_) => compare::judge_outcome(&expect.outcomes, &run.outcome),
@@ -275,6 +282,7 @@ impl fmt::Display for CannotTell {
             CannotTell::Reference(Shortfall::UnknownOperator(name)) => write!(f, "it has no operator type {name:?}"),
             CannotTell::Reference(shortfall) => shortfall.fmt(f),
             CannotTell::Timing => f.write_str("the outcome depends on timing"),
+            CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),
             CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),
         }
     }

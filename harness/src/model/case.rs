@@ -10,13 +10,14 @@ use serde_json::value::RawValue;
 
 use super::expect::Expect;
 use super::feature::{Feature, Identity};
+use super::flag::Flag;
 use super::needs;
 use super::scenario::{Downstream, Scenario, Session};
 use crate::support::files;
 use crate::support::layout::Node;
 
 /// The keys of a case, in the order that [`canonical`] puts them.
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "$schema",
     "title",
     "note",
@@ -27,6 +28,7 @@ const KEYS: [&str; 12] = [
     "resources",
     "downstream",
     "data",
+    "flags",
     "session",
     "expect",
 ];
@@ -76,6 +78,8 @@ pub struct Case {
     pub downstream: Option<Downstream>,
     /// The request, as it was written.
     pub data: Box<RawValue>,
+    /// The stock runner's flags, in place of the usual ones.
+    pub flags: Option<Vec<Flag>>,
     /// What else happens on the engine.
     pub session: Option<Session>,
     /// The outcome.
@@ -117,6 +121,8 @@ impl Case {
         scenario.downstream = self.downstream.clone();
         scenario.session = self.session.clone().unwrap_or_default();
         scenario.fixed_storage = self.fixed_storage;
+        scenario.flags = self.flags.clone();
+        scenario.show_requests = self.expect.request_after.is_some();
         scenario
     }
 

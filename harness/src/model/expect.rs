@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
+use super::outcome::TraceEntry;
+
 /// The outcomes that are right, and what else must hold.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(try_from = "Written", into = "Written")]
@@ -20,6 +22,10 @@ pub struct Expect {
     pub probes: BTreeMap<String, ExpectedProbe>,
     /// What the stand-in server receives, in any order.
     pub sent: Option<Vec<Value>>,
+    /// The whole trace, in order.
+    pub trace: Option<Vec<TraceEntry>>,
+    /// The request that the caller gave to the engine, as it is once the engine has answered.
+    pub request_after: Option<Value>,
 }
 
 /// One outcome that is right.
@@ -48,6 +54,9 @@ pub struct ExpectedError {
     /// The runner's whole line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
+    /// How the runner's line starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_starts: Option<String>,
 }
 
 /// When an error is expected.
@@ -93,7 +102,7 @@ impl ExpectedPhase {
 impl ExpectedError {
     /// Any error in this phase.
     pub fn new(phase: ExpectedPhase) -> Self {
-        Self { phase, operator: None, message: None, stderr: None }
+        Self { phase, operator: None, message: None, stderr: None, stderr_starts: None }
     }
 }
 
@@ -120,13 +129,17 @@ struct Written {
     probes: BTreeMap<String, ExpectedProbe>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sent: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Vec<TraceEntry>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request_after: Option<Value>,
 }
 
 impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { output, error, any_of, warnings, snapshots, probes, sent } = written;
+        let Written { output, error, any_of, warnings, snapshots, probes, sent, trace, request_after } = written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
@@ -142,7 +155,7 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
-        Ok(Self { outcomes, warnings, snapshots, probes, sent })
+        Ok(Self { outcomes, warnings, snapshots, probes, sent, trace, request_after })
     }
 }
 
@@ -176,8 +189,8 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 }
 
 impl From<Expect> for Written {
-    fn from(Expect { outcomes, warnings, snapshots, probes, sent }: Expect) -> Self {
-        let written = Self { warnings, snapshots, probes, sent, ..Self::default() };
+    fn from(Expect { outcomes, warnings, snapshots, probes, sent, trace, request_after }: Expect) -> Self {
+        let written = Self { warnings, snapshots, probes, sent, trace, request_after, ..Self::default() };
         match <[Alternative; 1]>::try_from(outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },

@@ -36,6 +36,18 @@ pub enum Feature {
     Cancel,
     /// The compile-time rules.
     Compile,
+    /// The probe's calls that read and write a whole column.
+    BatchColumns,
+    /// The probe's calls that write the nine types as the engine's language has them.
+    TypedValues,
+    /// The probe's templatable param, and the call that reads it.
+    TemplatedProbe,
+    /// The probe's call that waits for other operators or shards.
+    Rendezvous,
+    /// Shows which operators ran and which were skipped.
+    Trace,
+    /// Shows the caller's request as the engine left it.
+    RequestAfter,
 }
 
 impl Feature {
@@ -50,8 +62,19 @@ impl Feature {
         Feature::SetCommon,
     ];
     /// Those that only an adapter can offer.
-    pub const OF_ADAPTERS: &[Feature] =
-        &[Feature::Adapter, Feature::Probe, Feature::Close, Feature::Cancel, Feature::Compile];
+    pub const OF_ADAPTERS: &[Feature] = &[
+        Feature::Adapter,
+        Feature::Probe,
+        Feature::Close,
+        Feature::Cancel,
+        Feature::Compile,
+        Feature::BatchColumns,
+        Feature::TypedValues,
+        Feature::TemplatedProbe,
+        Feature::Rendezvous,
+        Feature::Trace,
+        Feature::RequestAfter,
+    ];
 }
 
 impl std::fmt::Display for Feature {

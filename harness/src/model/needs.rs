@@ -15,12 +15,13 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
     let any = |test: &dyn Fn(&Value) -> bool| operators.is_some_and(|operators| operators.values().any(test));
     let of_type = |test: fn(&str) -> bool| any(&|operator| operator.get("type_name").as_str().is_some_and(test));
     let lists = |list: &str| any(&|op| op.get("$metadata").get(list).as_list().is_some_and(|list| !list.is_empty()));
+    let calls = |names: &[&str]| any(&|operator| probe_calls(operator).any(|name| names.contains(&name)));
     let is_marker = |text: &str| text.starts_with("{{") && text.ends_with("}}");
     let session = session.cloned().unwrap_or_default();
     let expects = |test: &dyn Fn(&Expect) -> bool| expect.is_some_and(test);
     let of_closing = |probe: &ExpectedProbe| probe.contains_key("closes") || probe.contains_key("life");
     let counts_closes = expects(&|expect| expect.probes.values().any(of_closing));
-    let has_line = |outcome: &Alternative| matches!(outcome, Alternative::Error(error) if error.stderr.is_some());
+    let has_line = |outcome: &Alternative| matches!(outcome, Alternative::Error(error) if error.stderr.is_some() || error.stderr_starts.is_some());
 
     let implied = [
         (Feature::Lua, of_type(|name| name == "transform_by_lua")),
@@ -33,12 +34,21 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
         ),
         (Feature::CommonInputSkip, lists("common_input_skip")),
         (Feature::SetCommon, any(&|operator| operator.as_map().is_some_and(|keys| keys.contains_key("set_common")))),
-        (Feature::Runner, expects(&|expect| expect.outcomes.iter().any(has_line))),
+        (
+            Feature::Runner,
+            parts.get("flags").as_list().is_some() || expects(&|expect| expect.outcomes.iter().any(has_line)),
+        ),
         (Feature::Adapter, has_session || expects(&|expect| expect.warnings.is_some() || !expect.snapshots.is_empty())),
         (Feature::Probe, expects(&|expect| !expect.probes.is_empty()) || of_type(is_probe)),
         (Feature::Close, session.closes.is_some_and(|closes| closes > 0) || session.closed_first || counts_closes),
         (Feature::Cancel, session.cancel_after_ms.is_some()),
         (Feature::Compile, session.compile),
+        (Feature::BatchColumns, calls(&["read_batch", "read_floats", "set_column", "copy_column"])),
+        (Feature::TypedValues, calls(&["set_typed_common", "set_typed_item", "add_typed_item"])),
+        (Feature::TemplatedProbe, calls(&["read_number"])),
+        (Feature::Rendezvous, calls(&["meet"])),
+        (Feature::Trace, expects(&|expect| expect.trace.is_some())),
+        (Feature::RequestAfter, expects(&|expect| expect.request_after.is_some())),
     ];
     // A flow that the compiler refuses never reaches the engine.
     let is_refusal =
@@ -46,6 +56,19 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
     let is_loaded = !expects(&|expect| expect.outcomes.iter().all(is_refusal));
     let implied = implied.into_iter().filter(|(_, needed)| *needed).map(|(feature, _)| feature);
     implied.filter(|feature| is_loaded || !Feature::OF_ENGINES.contains(feature)).collect()
+}
+
+/// The name of each call that an operator makes, if it is a probe.
+fn probe_calls(operator: &Value) -> impl Iterator<Item = &str> {
+    let calls = operator.get("calls").as_list().filter(|_| operator.get("type_name").as_str().is_some_and(is_probe));
+    calls.unwrap_or_default().iter().filter_map(call_name)
+}
+
+fn call_name(call: &Value) -> Option<&str> {
+    match call.as_list()? {
+        [name, _, _, inner] if name.as_str() == Some("when") => call_name(inner),
+        words => words.first()?.as_str(),
+    }
 }
 
 fn is_probe(type_name: &str) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pine_reference::frame::StorageMode;
 use pine_reference::{Phase, Row, Value};
+use serde::{Deserialize, Serialize};
 
 use super::scenario::Scenario;
 use super::symptom::Symptom;
@@ -51,6 +52,20 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// For each operator that has any, its `input` and `output` snapshots.
     pub snapshots: Row,
+    /// The engine's trace, if the driver shows it.
+    pub trace: Option<Vec<TraceEntry>>,
+    /// The caller's request as the engine left it, if the job asked for that.
+    pub request_after: Option<Value>,
+}
+
+/// An operator that a request's trace lists.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct TraceEntry {
+    /// Its name.
+    pub operator: String,
+    /// Whether a guard kept it from running.
+    pub skipped: bool,
 }
 
 /// All that was seen of one run of a scenario.
@@ -100,7 +115,7 @@ impl Observation {
 
 impl From<Outcome> for Run {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, warnings: Vec::new(), snapshots: Row::new() }
+        Self { outcome, warnings: Vec::new(), snapshots: Row::new(), trace: None, request_after: None }
     }
 }
 

@@ -7,6 +7,7 @@ use pine_reference::frame::StorageMode;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::flag::Flag;
 use crate::support::files;
 
 /// The most times that a session may repeat a request or close the engine.
@@ -30,6 +31,10 @@ pub struct Scenario {
     pub session: Session,
     /// The mode that the config names. Without one, it is added for each run.
     pub fixed_storage: Option<StorageMode>,
+    /// The stock runner's flags, in place of the usual ones.
+    pub(crate) flags: Option<Vec<Flag>>,
+    /// Whether an adapter is to show each request as the engine left it.
+    pub(crate) show_requests: bool,
 }
 
 /// What a stand-in server answers.
@@ -46,6 +51,15 @@ pub struct Downstream {
     /// The answer, as any text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// Spaces follow the answer until it has this many bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pad_to: Option<usize>,
+    /// The server waits this long before each answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay_ms: Option<u64>,
+    /// If true, nothing listens on the port, so every connection is refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refuses: Option<bool>,
 }
 
 /// What happens on the engine beside one run of the request.
@@ -90,7 +104,16 @@ impl Scenario {
     /// One request on a config. The config must be a JSON object that names no storage mode.
     pub fn new(config: &str, request: &str) -> Self {
         let (config, request, session) = (config.trim().into(), request.into(), Session::default());
-        Self { config, request, session, resources: None, downstream: None, fixed_storage: None }
+        Self {
+            config,
+            request,
+            session,
+            resources: None,
+            downstream: None,
+            fixed_storage: None,
+            flags: None,
+            show_requests: false,
+        }
     }
 
     /// Reads an object that has the inputs of a case, and gives it as plain JSON too. Other keys are passed over.
@@ -129,6 +152,7 @@ impl Scenario {
             (session.closes.unwrap_or(1) > MAX_TIMES, "session.closes must be at most 1000"),
             (session.beside.len() > 64, "session.beside must hold at most 64 requests"),
             (downstream.is_some_and(|d| d.body.is_some() && d.text.is_some()), "downstream has both body and text"),
+            (downstream.is_some_and(|d| d.pad_to > Some(1 << 26)), "downstream.pad_to must be at most 67108864"),
             (!(200..600).contains(&status), "downstream.status must be from 200 to 599"),
         ];
         if let Some((_, fault)) = faults.iter().find(|(found, _)| *found) {

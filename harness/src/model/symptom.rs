@@ -35,6 +35,10 @@ pub enum Symptom {
     Malformed,
     /// A race detector or a sanitizer reported a fault.
     SanitizerReport,
+    /// The right outcome, with another trace.
+    WrongTrace,
+    /// The right outcome, but the engine changed the caller's request.
+    ChangedRequest,
 }
 
 impl Symptom {
@@ -50,6 +54,8 @@ impl Symptom {
             Self::WrongOutputSnapshot => "a wrong output snapshot",
             Self::WrongProbeRecord => "a wrong record of a probe",
             Self::WrongRequestSent => "a wrong request to another server",
+            Self::WrongTrace => "a wrong trace",
+            Self::ChangedRequest => "a change to the caller's request",
             Self::Crash => "a crash",
             Self::Hang => "no answer in time",
             Self::Flood => "output beyond the limit",

@@ -12,15 +12,16 @@ fn schema() -> Value {
 
 /// Sound cases that use every key between them.
 fn samples() -> [Value; 3] {
-    let error = json!({"phase": "load", "operator": "a", "message": "m", "stderr": "s"});
+    let error = json!({"phase": "load", "operator": "a", "message": "m", "stderr": "s", "stderr_starts": "s"});
     let probe = json!({"inits": 1, "executes": 1, "closes": 1, "life": [], "params": [], "metadata": {}, "saw": []});
     let full = json!({
         "$schema": "s", "title": "t", "note": "n", "covers": ["A-1"], "profiles": ["strict"], "needs": ["lua"],
-        "config": {}, "resources": {}, "downstream": {"status": 200, "body": {}}, "data": {},
+        "config": {}, "resources": {}, "downstream": {"status": 200, "body": {}, "pad_to": 9, "delay_ms": 9, "refuses": true},
+        "data": {}, "flags": ["config"],
         "session": {"compile": true, "before": [{}], "closed_first": true, "repeat": 2, "beside": [{}],
             "cancel_after_ms": 5, "closes": 2},
         "expect": {"output": rows(json!([1])), "warnings": ["w"], "snapshots": {"a": {"input": null, "output": {}}},
-            "probes": {"a": probe}, "sent": [{}]},
+            "probes": {"a": probe}, "sent": [{}], "trace": [{"operator": "a", "skipped": true}], "request_after": {}},
     });
     let any_of = case(json!({}), json!([]), json!({"any_of": [output(json!([])), {"error": error}]}));
     [full, with(case(json!({}), json!([]), json!({"error": error})), "downstream", json!({"text": "t"})), any_of]

@@ -60,6 +60,8 @@ pub enum ExecuteError {
     OrderLength { length: usize, count: usize },
     #[error("SetItemOrder duplicate index {0} (order must be a permutation)")]
     OrderRepeats(usize),
+    #[error("SetItemColumnFloat64 {} length {length} does not match item count {count}", Quoted(field))]
+    ColumnLength { field: String, length: usize, count: usize },
     #[error("{target} write: field {}: NaN/Inf is not a valid JSON value", Quoted(field))]
     NotFinite { target: Target, field: String },
     #[error(
@@ -69,6 +71,8 @@ pub enum ExecuteError {
     ShardMisuse,
     #[error("SetItem index {index} is outside its shard of {count} rows")]
     OutsideShard { index: i64, count: usize },
+    #[error("a column of {length} values was written in a shard of {count} rows")]
+    ColumnUnlikeShard { length: usize, count: usize },
     #[error(transparent)]
     Limit(#[from] Limit),
 }

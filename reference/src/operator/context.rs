@@ -18,6 +18,8 @@ pub struct Context {
     log: Option<Arc<Log>>,
     pub(crate) stop: Stop,
     pub(crate) budget: Budget,
+    /// Set where operators and shards take turns on one thread, so that none can wait for another.
+    pub(crate) is_on_one_thread: bool,
 }
 
 impl Default for Context {
@@ -30,7 +32,14 @@ impl Context {
     /// A context with no resources of its own and no log, which nothing stops.
     pub fn new() -> Self {
         let cancelled = vec![Arc::new(AtomicBool::new(false))];
-        Self { cancelled, resources: None, log: None, stop: Stop::default(), budget: Budget::new() }
+        Self {
+            cancelled,
+            resources: None,
+            log: None,
+            stop: Stop::default(),
+            budget: Budget::new(),
+            is_on_one_thread: false,
+        }
     }
 
     /// Static resources, in place of the config's `resource_config` (RESOURCE-1, RESOURCE-4).

@@ -46,7 +46,8 @@ impl OperatorInput {
         }
     }
 
-    /// What a field reads as on each row.
+    /// What a field reads as on each row (COLUMN-1).
+    #[doc(alias = "ItemColumn")]
     pub fn column<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a Value> {
         (0..self.item_count()).map(move |index| self.item(index, field))
     }

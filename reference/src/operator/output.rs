@@ -16,11 +16,19 @@ pub(crate) struct ItemWrite {
     pub value: Value,
 }
 
+/// One call of `SetItemColumnFloat64`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ColumnWrite {
+    pub field: String,
+    pub values: Vec<f64>,
+}
+
 /// The changes that an operator asks for. Indexes refer to the rows of its input (WRITE-10).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct OperatorOutput {
     pub(crate) common_writes: Row,
     pub(crate) item_writes: Vec<ItemWrite>,
+    pub(crate) column_writes: Vec<ColumnWrite>,
     pub(crate) added_items: Vec<Row>,
     pub(crate) removed_items: BTreeSet<i64>,
     pub(crate) item_order: Option<Vec<i64>>,
@@ -50,6 +58,14 @@ impl OperatorOutput {
         let value = value.into();
         if self.has_room(|| size::of_field(field, &value)) {
             self.item_writes.push(ItemWrite { index: index.signed(), field: field.to_owned(), value });
+        }
+    }
+
+    /// Writes a field of every row (COLUMN-3), after all calls of [`set_item`](Self::set_item) (COLUMN-4).
+    #[doc(alias = "SetItemColumnFloat64")]
+    pub fn set_item_column(&mut self, field: &str, values: Vec<f64>) {
+        if self.has_room(|| size::of_field(field, &Value::Float(0.0)).saturating_mul(values.len())) {
+            self.column_writes.push(ColumnWrite { field: field.to_owned(), values });
         }
     }
 
@@ -89,11 +105,19 @@ impl OperatorOutput {
         self.refusal.clone().map_or(Ok(()), Err)
     }
 
+    /// Whether it writes to the rows of its input, by cell or by column (COLUMN-7).
+    pub(crate) fn writes_items(&self) -> bool {
+        !self.item_writes.is_empty() || !self.column_writes.is_empty()
+    }
+
     /// The item fields that it writes, or that its added rows have.
     pub(crate) fn item_fields(&self) -> BTreeSet<&str> {
         let mut fields = BTreeSet::new();
         for write in &self.item_writes {
             fields.insert(write.field.as_str());
+        }
+        for column in &self.column_writes {
+            fields.insert(column.field.as_str());
         }
         for item in &self.added_items {
             fields.extend(item.keys().map(String::as_str));

@@ -31,11 +31,17 @@ pub fn of_output(output: &OperatorOutput) -> Value {
     if !output.common_writes.is_empty() {
         snapshot.insert("common_writes".into(), output.common_writes.clone().into());
     }
-    if !output.item_writes.is_empty() {
-        let mut rows: BTreeMap<i64, Row> = BTreeMap::new();
-        for write in &output.item_writes {
-            rows.entry(write.index).or_default().insert(write.field.clone(), write.value.clone());
+    let mut rows: BTreeMap<i64, Row> = BTreeMap::new();
+    for write in &output.item_writes {
+        rows.entry(write.index).or_default().insert(write.field.clone(), write.value.clone());
+    }
+    // COLUMN-8.
+    for column in &output.column_writes {
+        for (index, &value) in (0..).zip(&column.values) {
+            rows.entry(index).or_default().insert(column.field.clone(), Value::Float(value));
         }
+    }
+    if !rows.is_empty() {
         let by_index: Row = rows.into_iter().map(|(index, row)| (index.to_string(), row.into())).collect();
         snapshot.insert("item_writes".into(), by_index.into());
     }
@@ -59,6 +65,6 @@ pub fn size_of_input(input: &OperatorInput) -> usize {
 
 /// The most memory that [`of_output`] will take, for an input of this many rows.
 pub fn size_of_output(output: &OperatorOutput, rows: usize) -> usize {
-    let written_rows = output.item_writes.len().min(rows);
+    let written_rows = if output.column_writes.is_empty() { output.item_writes.len().min(rows) } else { rows };
     output.memory.amount() + written_rows * (size::FIELD + size::ROW) + output.removed_items.len() * size::VALUE
 }

@@ -9,7 +9,7 @@ use crate::base::run_error::{ExecuteError, Target};
 use crate::data::frame::Frame;
 use crate::data::value::Value;
 use crate::operator::index::check_index;
-use crate::operator::output::OperatorOutput;
+use crate::operator::output::{ColumnWrite, OperatorOutput};
 
 /// The field that names the Recall that added a row.
 const SOURCE_FIELD: &str = "_source";
@@ -24,7 +24,7 @@ impl OperatorOutput {
         if !self.common_writes.is_empty() && !may_set_common {
             methods.push("SetCommon");
         }
-        if !self.item_writes.is_empty() && !matches!(kind, Transform | Merge) {
+        if self.writes_items() && !matches!(kind, Transform | Merge) {
             methods.push("SetItem");
         }
         if !self.added_items.is_empty() && !may_add_items {
@@ -44,6 +44,7 @@ impl OperatorOutput {
     #[doc(hidden)]
     pub fn apply_output(self, frame: &mut dyn Frame, source: Option<&str>) -> Result<(), ExecuteError> {
         self.check_writes(frame.item_count())?;
+        self.check_columns(frame.item_count())?;
         let mut removed = BTreeSet::new();
         for &index in &self.removed_items {
             removed.insert(check_index("RemoveItem", index, frame.item_count())?);
@@ -59,6 +60,12 @@ impl OperatorOutput {
         }
         for write in self.item_writes {
             frame.set_item(write.index as usize, &write.field, write.value);
+        }
+        // COLUMN-4.
+        for column in self.column_writes {
+            for (index, value) in column.values.into_iter().enumerate() {
+                frame.set_item(index, &column.field, Value::Float(value));
+            }
         }
         if !removed.is_empty() {
             frame.remove_items(&removed);
@@ -84,6 +91,19 @@ impl OperatorOutput {
         for write in &self.item_writes {
             let index = check_index("SetItem", write.index, count)?;
             check_value(&write.value, &write.field, Target::Item(index), 0)?;
+        }
+        Ok(())
+    }
+
+    /// COLUMN-5, COLUMN-6.
+    fn check_columns(&self, count: usize) -> Result<(), ExecuteError> {
+        for ColumnWrite { field, values } in &self.column_writes {
+            if values.len() != count {
+                return Err(ExecuteError::ColumnLength { field: field.clone(), length: values.len(), count });
+            }
+            for (index, &value) in values.iter().enumerate() {
+                check_value(&Value::Float(value), field, Target::Item(index), 0)?;
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::run_error::ExecuteError;
 use crate::operator::index::{Index, check_index};
-use crate::operator::output::OperatorOutput;
+use crate::operator::output::{ColumnWrite, ItemWrite, OperatorOutput};
 
 /// Runs of neighbouring rows whose sizes differ by at most one, the larger first (PARALLEL-8, PARALLEL-9).
 pub(crate) fn split(rows: usize, at_most: usize) -> Vec<Range<usize>> {
@@ -36,6 +36,15 @@ pub(crate) fn merge(shards: &[Range<usize>], outputs: Vec<OperatorOutput>) -> Re
             }
             write.index = in_frame(write.index);
             merged.item_writes.push(write);
+        }
+        // A shard's column covers its own rows only (COLUMN-9).
+        for ColumnWrite { field, values } in output.column_writes {
+            if values.len() != rows.len() {
+                return Err(ExecuteError::ColumnUnlikeShard { length: values.len(), count: rows.len() });
+            }
+            for (index, value) in rows.clone().zip(values) {
+                merged.item_writes.push(ItemWrite { index: index.signed(), field: field.clone(), value: value.into() });
+            }
         }
         // These fail later, as a type violation (PARALLEL-16).
         merged.removed_items.extend(output.removed_items.into_iter().map(in_frame));

@@ -49,14 +49,22 @@ pub(crate) struct Pending {
 
 /// How a turn ended.
 pub(crate) struct Turn {
-    /// A turn that failed has one only if it was the write-back that failed (FAIL-11, DEBUG-10).
+    /// `None` if the operator neither ran nor was skipped (TRACE-3).
     pub trace: Option<Trace>,
     pub result: Result<(), Error>,
 }
 
 impl From<Error> for Turn {
     fn from(error: Error) -> Self {
-        Self { trace: None, result: Err(error) }
+        use ExecuteError::{Panic, Returned, TypeViolation};
+        // An operator that ran and failed is listed (TRACE-4), without its warning or snapshots (FAIL-11, DEBUG-10).
+        let trace = match &error {
+            Error::Execute { operator, cause: Returned(_) | Panic(_) | TypeViolation { .. } } => {
+                Some(Trace::new(operator))
+            }
+            _ => None,
+        };
+        Self { trace, result: Err(error) }
     }
 }
 
@@ -91,7 +99,7 @@ impl Step {
 
     /// The turn of an operator that is skipped. Those that depend on it still run (SKIP-9).
     pub fn skipped(&self) -> Turn {
-        Turn { trace: Some(Trace { skipped: true, ..self.empty_trace() }), result: Ok(()) }
+        Turn { trace: Some(Trace { skipped: true, ..Trace::new(&self.config.name) }), result: Ok(()) }
     }
 
     /// One call of the operator, for the whole input or for one shard.
@@ -151,17 +159,19 @@ impl Step {
 
     /// Executes the operator, or all its shards, on this thread, and accepts the output.
     pub fn execute_in_order(&self, context: &Context, input: &OperatorInput) -> Result<Pending, Vec<Error>> {
+        let mut context = context.child();
+        context.is_on_one_thread = true;
         let output = match self.shards(input) {
-            None => self.execute(context, input).map_err(|error| vec![error])?,
-            Some(shards) => self.merge(&shards, self.execute_shards(&context.child(), input, &shards))?,
+            None => self.execute(&context, input).map_err(|error| vec![error])?,
+            Some(shards) => self.merge(&shards, self.execute_shards(&context, input, &shards))?,
         };
-        self.accept(context, input, output).map_err(|error| vec![error])
+        self.accept(&context, input, output).map_err(|error| vec![error])
     }
 
     /// Checks the output against the operator's type (WRITE-16), and takes the snapshots (DEBUG-1, DEBUG-8).
     pub fn accept(&self, context: &Context, input: &OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
         output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
-        let mut trace = self.empty_trace();
+        let mut trace = Trace::new(&self.config.name);
         trace.warning = output.warning.clone();
         trace.unspecified = output.unspecified.clone();
         let mut snapshot_memory = context.budget.memory.empty_lease();
@@ -191,17 +201,5 @@ impl Step {
 
     pub fn error(&self, cause: impl Into<ExecuteError>) -> Error {
         Error::Execute { operator: self.config.name.clone(), cause: cause.into() }
-    }
-
-    fn empty_trace(&self) -> Trace {
-        let operator = self.config.name.clone();
-        Trace {
-            operator,
-            skipped: false,
-            warning: None,
-            input_snapshot: None,
-            output_snapshot: None,
-            unspecified: None,
-        }
     }
 }

@@ -12,7 +12,7 @@ use crate::data::value::Value;
 pub struct Execution {
     /// The result, or the first error.
     pub result: Result<Response, Error>,
-    /// The operators that were skipped or came as far as their write-back, in pipeline order (FAIL-10, DEBUG-10).
+    /// The operators that ran or were skipped, in pipeline order (TRACE-1 to TRACE-4).
     pub trace: Vec<Trace>,
 }
 
@@ -32,6 +32,20 @@ pub struct Trace {
     pub output_snapshot: Option<Value>,
     /// Something that it was seen to do whose result the specification leaves open.
     pub unspecified: Option<String>,
+}
+
+impl Trace {
+    /// The entry of an operator that ran, and has nothing more to report.
+    pub(crate) fn new(operator: &str) -> Self {
+        Self {
+            operator: operator.to_owned(),
+            skipped: false,
+            warning: None,
+            input_snapshot: None,
+            output_snapshot: None,
+            unspecified: None,
+        }
+    }
 }
 
 /// An operator's warning. `Display` words it as the caller gets it (FAIL-1).

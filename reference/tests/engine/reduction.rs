@@ -50,7 +50,7 @@ impl Dice {
 
     fn action(&mut self) -> Value {
         let (from, to, value, index) = (self.pick(&FIELDS), self.pick(&FIELDS), self.value(), self.0.usize(..3));
-        let (type_name, call) = match self.0.u32(..16) {
+        let (type_name, call) = match self.0.u32(..17) {
             0 | 1 => ("transform_probe", json!(["set_item", index, to, value])),
             2 | 3 => ("transform_probe", json!(["set_common", to, value])),
             4 => ("transform_probe", json!(["set_common", "_guard", self.0.bool()])),
@@ -65,6 +65,7 @@ impl Dice {
                 return json!({"type_name": "transform_copy", "direction": "common_to_common",
                     "$metadata": {"common_input": [from], "common_output": [to]}});
             }
+            14 => ("transform_probe", json!(["set_column", to, [self.pick(&["0.0", "-0.0"]), "1"]])),
             _ => {
                 let calls = [json!(["copy_item", from, to]), json!(["when", from, "y", ["fail", "a shard"]])];
                 return json!({"type_name": "transform_probe", "calls": calls[..self.0.usize(1..3)],

@@ -20,10 +20,13 @@ void send_message(const pine::Object& message) {
 
 int main() {
   adapter::register_probes();
+  const pine::Array features{"probe",        "close",           "cancel",     "batch_columns",
+                             "typed_values", "templated_probe", "rendezvous", "trace",
+                             "request_after"};
   send_message({{"pine_adapter", 1},
                 {"engine", "cpp"},
                 {"version", pine::kVersion},
-                {"features", pine::Array{"probe", "close", "cancel"}}});
+                {"features", features}});
 
   for (std::string line; std::getline(std::cin, line);) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <condition_variable>
+#include <cstdlib>
 #include <limits>
+#include <map>
 #include <pine/operator.hpp>
 #include <pine/operator_input.hpp>
 #include <thread>
@@ -14,9 +17,29 @@ namespace adapter {
 namespace {
 
 constexpr std::chrono::seconds kCancelWait{3};
+constexpr std::chrono::seconds kMeetWait{5};
 
-// Only the main thread loads engines, so this needs no lock.
+// Counts the calls of meet that the probes of one job have made, by place.
+class Meetings {
+ public:
+  // Waits until a whole party has come to the place, and says whether it did in time.
+  bool meet(const std::string& place, int party) {
+    if (party < 1) throw pine::ExecutionError("probe: a party needs a member");
+    std::unique_lock lock(mutex_);
+    const int awaited = (arrivals_[place]++ / party + 1) * party;
+    arrived_.notify_all();
+    return arrived_.wait_for(lock, kMeetWait, [&] { return arrivals_[place] >= awaited; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::map<std::string, int> arrivals_;
+};
+
+// Only the main thread loads engines, so these need no lock.
 std::shared_ptr<EventList> current_events;
+std::shared_ptr<Meetings> current_meetings;
 
 int to_index(const pine::Variant& number) {
   using Limits = std::numeric_limits<int>;
@@ -28,10 +51,37 @@ pine::Array sorted(std::vector<std::string> keys) {
   return to_array(keys);
 }
 
+// A value from its spelling in strings. The engine has one type of number, the double.
+pine::Variant typed(const std::string& kind, pine::Variant spelt) {
+  if (spelt.is_array()) {
+    pine::Array list;
+    for (const pine::Variant& element : spelt.as_array()) list.push_back(typed(kind, element));
+    return list;
+  }
+  if (spelt.is_object()) {
+    pine::Object map;
+    for (const auto& [key, element] : spelt.as_object()) map[key] = typed(kind, element);
+    return map;
+  }
+  if (kind == "string") return spelt;
+  if (kind == "int64" || kind == "float64") return std::strtod(spelt.as_string().c_str(), nullptr);
+  throw pine::ExecutionError("probe: unknown type " + kind);
+}
+
+std::vector<double> numbers(const pine::Array& values) {
+  std::vector<double> column;
+  for (const pine::Variant& value : values) {
+    if (!value.is_number()) throw pine::ExecutionError("probe: not a number");
+    column.push_back(value.as_number());
+  }
+  return column;
+}
+
 // The state of one Execute, which shards and concurrent requests must not share.
 struct Execution {
   const pine::OperatorInput& input;
   pine::OperatorOutput& output;
+  Meetings& meetings;
   pine::Array saw{};
 
   void make(const pine::Array& call) {
@@ -61,6 +111,23 @@ struct Execution {
     } else if (name == "copy_item") {
       int at = 0;
       for (pine::Variant& value : column(text(1))) output.set_item(at++, text(2), std::move(value));
+    } else if (name == "set_typed_common") {
+      output.set_common(text(1), typed(text(2), call.at(3)));
+    } else if (name == "set_typed_item") {
+      output.set_item(index(1), text(2), typed(text(3), call.at(4)));
+    } else if (name == "add_typed_item") {
+      output.add_item({{text(1), typed(text(2), call.at(3))}});
+    } else if (name == "set_column") {
+      output.set_item_column_double(text(1), numbers(typed("float64", call.at(2)).as_array()));
+    } else if (name == "copy_column") {
+      output.set_item_column_double(text(2), numbers(input.item_column(text(1))));
+    } else if (name == "read_batch" || name == "read_floats") {
+      // The engine has no call that reads a column as doubles.
+      saw.emplace_back(input.item_column(text(1)));
+    } else if (name == "read_number") {
+      saw.push_back(input.templated_param("number"));
+    } else if (name == "meet") {
+      saw.emplace_back(meetings.meet(text(1), index(2)));
     } else if (name == "read_common") {
       saw.push_back(input.common(text(1)));
     } else if (name == "read_item") {
@@ -107,6 +174,7 @@ class Probe : public pine::Operator, public pine::Closer {
  public:
   void init(const pine::OperatorConfig& config) override {
     events_ = current_events;
+    meetings_ = current_meetings;
     params_ = config.params;
     if (const pine::Variant* label = param("label")) label_ = label->as_string();
 
@@ -123,7 +191,7 @@ class Probe : public pine::Operator, public pine::Closer {
   }
 
   void execute(const pine::OperatorInput& input, pine::OperatorOutput& output) override {
-    Execution execution{input, output};
+    Execution execution{input, output, *meetings_};
     std::exception_ptr failure;
     try {
       if (const pine::Variant* calls = param("calls")) {
@@ -158,6 +226,7 @@ class Probe : public pine::Operator, public pine::Closer {
   }
 
   std::shared_ptr<EventList> events_;
+  std::shared_ptr<Meetings> meetings_;
   pine::Variant params_;
   std::string label_;
 };
@@ -174,6 +243,8 @@ pine::ParamSchema optional_param(const char* type, const char* description) {
 
 template <typename... Markers>
 void register_probe(const char* name, pine::OpType type) {
+  pine::ParamSchema number = optional_param("int64", "A marker, for read_number.");
+  number.templatable = true;
   pine::register_operator_typed<MarkedProbe<Markers...>>({
       .name = name,
       .type = type,
@@ -181,7 +252,8 @@ void register_probe(const char* name, pine::OpType type) {
       .params = {{"label", optional_param("string", "Names the probe in events.")},
                  {"calls", optional_param("any", "The calls that Execute makes, in order.")},
                  {"fail_init", optional_param("string", "Init fails with this text.")},
-                 {"fail_close", optional_param("string", "Close fails with this text.")}},
+                 {"fail_close", optional_param("string", "Close fails with this text.")},
+                 {"number", number}},
       .metadata = {},
   });
 }
@@ -202,6 +274,8 @@ std::shared_ptr<EventList> new_event_list() {
   current_events = std::make_shared<EventList>();
   return current_events;
 }
+
+void start_meetings() { current_meetings = std::make_shared<Meetings>(); }
 
 void register_probes() {
   using enum pine::OpType;

@@ -20,6 +20,9 @@ class EventList {
 // The list that each probe initialised from now on records into.
 std::shared_ptr<EventList> new_event_list();
 
+// Each probe initialised from now on meets only the others of this job.
+void start_meetings();
+
 void register_probes();
 
 }  // namespace adapter

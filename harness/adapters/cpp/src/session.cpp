@@ -44,6 +44,20 @@ pine::Request parse_request(const std::string& text) {
   return request;
 }
 
+pine::Object request_object(const pine::Request& request) {
+  pine::Array items;
+  for (const auto& item : request.items) items.emplace_back(item);
+  return {{"common", request.common}, {"items", std::move(items)}};
+}
+
+pine::Array trace_entries(const std::vector<pine::OpTrace>& trace) {
+  pine::Array entries;
+  for (const pine::OpTrace& entry : trace) {
+    entries.emplace_back(pine::Object{{"operator", entry.name}, {"skipped", entry.skipped}});
+  }
+  return entries;
+}
+
 pine::Object snapshots(const std::vector<pine::OpTrace>& trace) {
   pine::Object by_operator;
   for (const pine::OpTrace& entry : trace) {
@@ -75,7 +89,8 @@ void size_pools(pine::EngineOptions& options, const pine::Config& config, const 
 
 class Session {
  public:
-  explicit Session(const Job& job) : engine_(load(job)), resources_(manager_.snapshot()) {
+  explicit Session(const Job& job)
+      : engine_(load(job)), resources_(manager_.snapshot()), show_requests_(job.show_requests) {
     if (job.resources) {
       const pine::Variant json = pine::parse_json(*job.resources);
       for (const auto& [name, value] : json.as_object()) resources_[name] = value;
@@ -129,11 +144,12 @@ class Session {
   pine::Object execute(const std::string& text, std::stop_token cancel) const {
     // First, because what the engine makes under an arena must not outlive it.
     std::optional<pine::RequestArena> arena;
+    pine::Request request;
     pine::TracedResult traced;
     pine::Object result;
     const char* phase = "request";
     try {
-      const pine::Request request = parse_request(text);
+      request = parse_request(text);
       arena.emplace();
       phase = "execute";
       // What Engine::execute calls, but this keeps the warnings of a request that fails.
@@ -147,6 +163,8 @@ class Session {
     }
     result["warnings"] = to_array(traced.warnings);
     result["snapshots"] = snapshots(traced.trace);
+    result["trace"] = trace_entries(traced.trace);
+    if (show_requests_) result["request_after"] = request_object(request);
     return result;
   }
 
@@ -154,12 +172,14 @@ class Session {
   pine::resource::Manager manager_;
   pine::Engine engine_;
   std::map<std::string, pine::Variant> resources_;
+  bool show_requests_;
 };
 
 }  // namespace
 
 pine::Object run_job(const Job& job) {
   const std::shared_ptr<EventList> events = new_event_list();
+  start_meetings();
   pine::Object reply{{"reply", static_cast<double>(job.number)}};
   std::optional<Session> session;
   try {

@@ -140,6 +140,7 @@ Job read_job(const std::string& line) {
   if (const Json& resources = member(json, "resources"); !resources.IsNull()) {
     job.resources = read_text(resources, "resources");
   }
+  job.show_requests = member(json, "show_requests").IsTrue();
   if (const Json& steps = member(json, "steps"); !steps.IsNull()) {
     for (const Json& step : read_list(steps, "steps")) job.steps.push_back(read_step(step));
   }

@@ -21,6 +21,7 @@ struct Job {
   std::uint64_t number = 0;
   std::string config;
   std::optional<std::string> resources;
+  bool show_requests = false;
   std::vector<Step> steps;
 };
 

@@ -24,6 +24,7 @@ from pine.operator import (
 )
 from pine.registry import Registry
 
+from pine_adapter.meetings import Meetings
 from pine_adapter.wire import Object, embed
 
 CANCEL_WAIT_SECONDS = 3.0
@@ -46,13 +47,16 @@ PARAMS = {
     "fail_close": ParamSpec.optional("string", None, "Close fails with this text."),
 }
 
+SCALARS: dict[str, type] = {"int64": int, "float64": float, "string": str}
+
 _events: list[Object] = []
+_meetings = Meetings()
 
 
-def new_event_list() -> list[Object]:
-    """The list that each probe initialised from now on records into."""
-    global _events
-    _events = []
+def start_job() -> list[Object]:
+    """Gives the list that each probe initialised from now on records into."""
+    global _events, _meetings
+    _events, _meetings = [], Meetings()
     return _events
 
 
@@ -66,7 +70,7 @@ def register() -> None:
 
 class Probe(AbstractOperator):
     def init(self, params: OperatorParams) -> None:
-        self._events = _events
+        self._events, self._meetings = _events, _meetings
         self._label = params.get_string("label")
         self._calls: list[list[Any]] = params.get("calls") or []
         self._fail_close = params.get("fail_close")
@@ -93,7 +97,7 @@ class Probe(AbstractOperator):
     def execute(
         self, token: CancellationToken, input_: OperatorInput, output: OperatorOutput
     ) -> None:
-        execution = Execution(token, input_, output)
+        execution = Execution(token, input_, output, self._meetings)
         try:
             for call in self._calls:
                 execution.make(call)
@@ -110,6 +114,18 @@ class Probe(AbstractOperator):
         self._events.append({"probe": self._label, "event": event, **details})
 
 
+def _typed(kind: str, spelt: object) -> object:
+    """A value from its spelling in strings."""
+    scalar = SCALARS[kind]
+    match spelt:
+        case list():
+            return [scalar(element) for element in spelt]
+        case dict():
+            return {key: scalar(element) for key, element in spelt.items()}
+        case _:
+            return scalar(spelt)
+
+
 @dataclass
 class Execution:
     """The state of one Execute, which shards and concurrent requests must not share."""
@@ -117,6 +133,7 @@ class Execution:
     token: CancellationToken
     input: OperatorInput
     output: OperatorOutput
+    meetings: Meetings
     saw: list[object] = field(default_factory=list)
 
     def make(self, call: list[Any]) -> None:
@@ -140,6 +157,14 @@ class Execution:
             case ["copy_item", source, target]:
                 for index, value in enumerate(self._column(source)):
                     self.output.set_item(index, target, value)
+            case ["set_typed_common", name, kind, spelt]:
+                self.output.set_common(name, _typed(kind, spelt))
+            case ["set_typed_item", index, name, kind, spelt]:
+                self.output.set_item(index, name, _typed(kind, spelt))
+            case ["add_typed_item", name, kind, spelt]:
+                self.output.add_item({name: _typed(kind, spelt)})
+            case ["meet", place, int(party)] if party > 0:
+                self._see(self.meetings.meet(place, party))
             case ["read_common", name]:
                 self._see(self.input.common(name))
             case ["read_item", index, name]:

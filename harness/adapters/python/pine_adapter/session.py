@@ -46,13 +46,15 @@ except ImportError:
 
 def features() -> list[str]:
     # No `cancel`: Engine.execute takes no token from its caller.
-    offered = {"probe": True, "close": CAN_CLOSE, "compile": CAN_COMPILE}
-    return [feature for feature, present in offered.items() if present]
+    # No `batch_columns` or `templated_probe`: the engine has neither.
+    always = ["probe", "typed_values", "rendezvous", "trace", "request_after"]
+    offered = {"close": CAN_CLOSE, "compile": CAN_COMPILE}
+    return always + [feature for feature, present in offered.items() if present]
 
 
 def run(job: Object) -> Object:
     """The reply to a job, without its number."""
-    events = probe.new_event_list()
+    events = probe.start_job()
     try:
         if job.get("compile") and CAN_COMPILE:
             compiler.check(job["config"], job.get("resources"))
@@ -64,7 +66,7 @@ def run(job: Object) -> Object:
     closed = False
     for step in job.get("steps", []):
         if step["do"] == "execute":
-            results += _execute_together(engine, step["requests"])
+            results += _execute_together(engine, step["requests"], job.get("show_requests", False))
         elif step["do"] == "close":
             _close(engine)
             closed = True
@@ -106,25 +108,28 @@ def _configured_resources(config: str) -> StaticResourceProvider | None:
     return StaticResourceProvider(values) if values else None
 
 
-def _execute_together(engine: Engine, requests: list[str]) -> list[Object]:
+def _execute_together(engine: Engine, requests: list[str], show_requests: bool) -> list[Object]:
     if len(requests) <= 1:
-        return [_execute(engine, request) for request in requests]
+        return [_execute(engine, request, show_requests) for request in requests]
 
     # Without this, a short request would end before the next thread had started.
     start = threading.Barrier(len(requests))
 
     def execute(request: str) -> Object:
         start.wait()
-        return _execute(engine, request)
+        return _execute(engine, request, show_requests)
 
     with ThreadPoolExecutor(len(requests)) as pool:
         return list(pool.map(execute, requests))
 
 
-def _execute(engine: Engine, request: str) -> Object:
+def _execute(engine: Engine, text: str, show_request: bool) -> Object:
     answer: Object = {"warnings": [], "snapshots": {}}
     try:
-        result = _run_request(engine, request)
+        request, result = _run_request(engine, text)
+        if show_request:
+            answer["request_after"] = embed(request)
+        answer["trace"] = [{"operator": t.name, "skipped": t.skipped} for t in result.trace]
         answer["warnings"] = [f'operator "{w.operator}": {w.err}' for w in result.warnings]
         answer["snapshots"] = _snapshots(result)
         answer["output"] = _output(result)
@@ -133,10 +138,10 @@ def _execute(engine: Engine, request: str) -> Object:
     return answer
 
 
-def _run_request(engine: Engine, text: str) -> Result:
+def _run_request(engine: Engine, text: str) -> tuple[Object, Result]:
     try:
         request = json.loads(_as_file(text))
-        return engine.execute(request.get("common", {}), request.get("items", []))
+        return request, engine.execute(request.get("common", {}), request.get("items", []))
     except (json.JSONDecodeError, ValidationError) as error:
         raise PhaseError("request", error) from error
     except ENGINE_ERRORS as error:

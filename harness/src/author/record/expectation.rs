@@ -60,7 +60,8 @@ impl Seen {
         let lost_words = message.is_none() && like.message.is_some() || stderr.is_none() && like.stderr.is_some();
         let operator = blamed_operator(&error.message).filter(|_| like.operator.is_some() || lost_words);
         let phase = if keeps_phase { like.phase } else { plain.phase };
-        Alternative::Error(ExpectedError { phase, operator, message, stderr })
+        let stderr_starts = like.stderr_starts.clone().filter(|start| error.line.starts_with(start));
+        Alternative::Error(ExpectedError { phase, operator, message, stderr, stderr_starts })
     }
 }
 
@@ -109,6 +110,12 @@ fn with_extras_updated(session: &Session, old: &Expect, observation: &Observatio
     }
     if fails(Expect { sent: old.sent.clone(), ..Expect::default() }) {
         new.sent = Some(observation.sent.clone());
+    }
+    if old.trace.is_some() {
+        new.trace = run.trace.clone();
+    }
+    if fails(Expect { request_after: old.request_after.clone(), ..Expect::default() }) {
+        new.request_after = run.request_after.clone();
     }
     for (operator, sides) in &mut new.snapshots {
         for (side, snapshot) in sides {

@@ -159,7 +159,10 @@ impl<'a> Recorder<'a> {
 /// How the reference fails an expectation on some legal schedule, if it does.
 pub(super) fn reference_failure(oracle: &Oracle, scenario: &Scenario, expect: &Expect) -> Result<Option<String>> {
     // The oracle looks at one request, and keeps no record of probes, of requests sent, or of a failed request's trace.
-    let has_extras = expect.warnings.is_some() || !expect.snapshots.is_empty();
+    let has_extras = expect.warnings.is_some()
+        || !expect.snapshots.is_empty()
+        || expect.trace.is_some()
+        || expect.request_after.is_some();
     let is_about_more = has_extras || !expect.probes.is_empty() || expect.sent.is_some() || scenario.steps().len() > 2;
     match oracle.admits(scenario, scenario.storage_modes()[0], expect)? {
         Verdict::Wrong(mismatch) => Ok(Some(mismatch.summary())),

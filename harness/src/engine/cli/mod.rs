@@ -37,15 +37,12 @@ impl CliDriver {
     /// The outcome, and what was on stderr.
     fn run_request(&self, job: &Job, request: &str) -> Result<(Outcome, String)> {
         let number = self.files_made.fetch_add(1, Ordering::Relaxed);
-        let inputs = [
-            ("-config", Some(&*job.config)),
-            ("-request", Some(request)),
-            ("-static-resources", job.resources.as_deref()),
-        ];
         let mut files: Vec<(&str, PathBuf)> = Vec::new();
-        for (flag, text) in inputs.into_iter().filter_map(|(flag, text)| Some((flag, text?))) {
+        for (flag, text) in job.files(request) {
             let path = self.folder.path().join(format!("{number}{flag}.json"));
-            std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+            if let Some(text) = text {
+                std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+            }
             files.push((flag, path));
         }
         let arguments: Vec<_> = files.iter().flat_map(|(flag, path)| [flag.as_ref(), path.as_os_str()]).collect();
@@ -69,7 +66,11 @@ fn read_exit(process: &Process, status: ExitStatus, job: &Job) -> Outcome {
         Some(1) => {
             let config: Value = json::parse(&job.config).unwrap_or_default();
             let log_prefix = config.get("log_prefix").as_str().unwrap_or_default();
-            let outcome = Outcome::from_logged_stderr(&String::from_utf8_lossy(&process.stderr), log_prefix);
+            let stderr = String::from_utf8_lossy(&process.stderr);
+            let mut outcome = Outcome::from_logged_stderr(&stderr, log_prefix);
+            if job.flags.is_some() && !outcome.is_orderly() {
+                outcome = Outcome::from_refused_flags(&stderr);
+            }
             if outcome.is_orderly() { outcome } else { process.crash(status) }
         }
         _ => process.crash(status),

@@ -1,7 +1,9 @@
 //! Reading what a stock runner printed.
 
+use pine_reference::Phase;
+
 use crate::engine::wrapper;
-use crate::model::Outcome;
+use crate::model::{EngineError, Outcome};
 use crate::support::exact::read_exactly;
 use crate::support::text::excerpt;
 
@@ -32,6 +34,17 @@ impl Outcome {
     /// The outcome of a runner that exited with status 1.
     pub fn from_stderr(stderr: &str) -> Self {
         Self::from_logged_stderr(stderr, "")
+    }
+
+    /// The outcome of a runner that exited with status 1 on flags that a case chose. Its usage, or its complaint about
+    /// a file, is then an orderly error (ERROR-9, ERROR-10).
+    pub(in crate::engine) fn from_refused_flags(stderr: &str) -> Self {
+        let Some(line) = stderr.lines().find(|line| line.starts_with("Usage: ") || line.starts_with("error reading "))
+        else {
+            return Outcome::Crash(excerpt(stderr));
+        };
+        let phases = vec![Phase::Load, Phase::Request];
+        Outcome::Error(EngineError { phases, message: line.to_owned(), line: line.to_owned() })
     }
 
     /// As [`from_stderr`](Self::from_stderr), where the config makes log lines start with `log_prefix`.

@@ -1,8 +1,10 @@
 //! A stand-in for the server that `transform_by_remote_pineapple` calls.
 
 use std::io::{Read, Write};
-use std::sync::Arc;
+use std::net::TcpStream;
+use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use pine_reference::Value;
@@ -20,14 +22,28 @@ pub(crate) struct StandIn {
     pub port: u16,
     server: Arc<Server>,
     received: Option<JoinHandle<Vec<Value>>>,
+    /// Dropping this cuts a delay short.
+    running: Option<mpsc::Sender<()>>,
+    /// Holds the port of a stand-in that refuses connections.
+    _holder: Option<TcpStream>,
 }
 
 impl StandIn {
     pub fn start(answer: &Downstream) -> Result<Self> {
         let server = Server::http("127.0.0.1:0").map_err(|error| anyhow!("cannot start a stand-in server: {error}"))?;
-        let port = server.server_addr().to_ip().map_or(0, |address| address.port());
+        let mut port = server.server_addr().to_ip().map_or(0, |address| address.port());
+        let mut holder = None;
+        if answer.refuses == Some(true) {
+            // Nothing listens on the port of a connection's near end, and no other program can take it meanwhile.
+            let connection = TcpStream::connect(("127.0.0.1", port))?;
+            port = connection.local_addr()?.port();
+            holder = Some(connection);
+        }
         let server = Arc::new(server);
-        let body = answer.text.clone().or(answer.body.as_ref().map(|body| body.get().to_owned())).unwrap_or_default();
+        let mut body =
+            answer.text.clone().or(answer.body.as_ref().map(|body| body.get().to_owned())).unwrap_or_default();
+        body += &" ".repeat(answer.pad_to.unwrap_or(0).saturating_sub(body.len()));
+        let (delay, (running, stopped)) = (answer.delay_ms.map(Duration::from_millis), mpsc::channel());
         let (response, listener) = (response(answer.status.unwrap_or(200), &body), server.clone());
 
         let received = std::thread::spawn(move || {
@@ -43,16 +59,20 @@ impl StandIn {
                     let (method, path) = (request.method().as_str().into(), request.url().into());
                     received.push(Value::map([("method", method), ("path", path), ("body", body)]));
                 }
+                if let Some(delay) = delay {
+                    let _ = stopped.recv_timeout(delay);
+                }
                 let mut client = request.into_writer();
                 let _ = client.write_all(response.as_bytes()).and_then(|()| client.flush());
             }
             received
         });
-        Ok(Self { port, server, received: Some(received) })
+        Ok(Self { port, server, received: Some(received), running: Some(running), _holder: holder })
     }
 
     /// Adds what was received, and takes this run's port out of error messages, so that they are the same every run.
     pub fn finish(mut self, mut observation: Observation) -> Observation {
+        self.running = None;
         self.server.unblock();
         observation.sent = self.received.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let without_port = |text: &mut String| *text = text.replace(&format!("127.0.0.1:{}", self.port), "127.0.0.1:0");

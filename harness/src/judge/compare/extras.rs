@@ -1,13 +1,19 @@
-//! What a case may expect beside the outcome: warnings, snapshots, probes' records and requests sent.
+//! What a case may expect beside the outcome: warnings, snapshots, the trace, the caller's request, probes' records and
+//! requests sent.
 
 use pine_reference::{Row, Value};
 
 use super::Mismatch;
 use super::values::{differences, path_to_key};
-use crate::model::{Expect, Observation, Run, Symptom};
+use crate::model::{Expect, Observation, Run, Symptom, TraceEntry};
 
 pub(super) fn of_request(expect: &Expect, run: &Run) -> Option<Mismatch> {
-    let warnings = expect.warnings.as_ref().and_then(|expected| {
+    let checks = [warnings, snapshots, trace, request_after];
+    checks.iter().find_map(|check| check(expect, run))
+}
+
+fn warnings(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    expect.warnings.as_ref().and_then(|expected| {
         // Where only the operator is expected, its warning's text does not count.
         let as_expected = |warning: &'_ String| {
             let bare = expected.iter().find(|name| name.ends_with('"') && warning.starts_with(&format!("{name}: ")));
@@ -15,17 +21,32 @@ pub(super) fn of_request(expect: &Expect, run: &Run) -> Option<Mismatch> {
         };
         let expected: Vec<Value> = expected.iter().map(|warning| warning.as_str().into()).collect();
         in_any_order(Symptom::WrongWarnings, "warnings", &expected, run.warnings.iter().map(as_expected).collect())
-    });
-    warnings.or_else(|| {
-        expect.snapshots.iter().find_map(|(operator, sides)| {
-            let actual = run.snapshots.get(operator).unwrap_or(&Value::Nil);
-            let path = path_to_key("snapshots", operator);
-            sides.iter().find_map(|(side, expected)| {
-                let symptom = if side == "input" { Symptom::WrongInputSnapshot } else { Symptom::WrongOutputSnapshot };
-                exactly(symptom, &path_to_key(&path, side), &tidy(expected), &tidy(actual.get(side)))
-            })
+    })
+}
+
+fn snapshots(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    expect.snapshots.iter().find_map(|(operator, sides)| {
+        let actual = run.snapshots.get(operator).unwrap_or(&Value::Nil);
+        let path = path_to_key("snapshots", operator);
+        sides.iter().find_map(|(side, expected)| {
+            let symptom = if side == "input" { Symptom::WrongInputSnapshot } else { Symptom::WrongOutputSnapshot };
+            exactly(symptom, &path_to_key(&path, side), &tidy(expected), &tidy(actual.get(side)))
         })
     })
+}
+
+fn trace(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    let entry = |entry: &TraceEntry| {
+        Value::map([("operator", entry.operator.as_str().into()), ("skipped", entry.skipped.into())])
+    };
+    let as_value = |trace: &Vec<TraceEntry>| trace.iter().map(entry).collect::<Value>();
+    let expected = as_value(expect.trace.as_ref()?);
+    exactly(Symptom::WrongTrace, "trace", &expected, &run.trace.as_ref().map(as_value).unwrap_or_default())
+}
+
+fn request_after(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    let actual = run.request_after.as_ref().unwrap_or(&Value::Nil);
+    exactly(Symptom::ChangedRequest, "request_after", expect.request_after.as_ref()?, actual)
 }
 
 /// The order of a snapshot's `removed_items` is unspecified.

@@ -69,7 +69,8 @@ pub fn judge_outcome(allowed: &[Alternative], outcome: &Outcome) -> Option<Misma
     if differences.is_empty() {
         return None;
     }
-    let with_line = matches!(expected, Alternative::Error(error) if error.stderr.is_some());
+    let with_line =
+        matches!(expected, Alternative::Error(error) if error.stderr.is_some() || error.stderr_starts.is_some());
     let expected = match expected {
         Alternative::Output(output) => Value::map([("output", output.clone())]),
         error => serde_json::to_value(error).and_then(serde_json::from_value).unwrap_or_default(),
@@ -121,6 +122,10 @@ fn error_difference(expected: &ExpectedError, actual: &EngineError) -> Option<Di
 
     differs("error.message", &expected.message, &actual.message)
         .or_else(|| differs("error.stderr", &expected.stderr, &actual.line))
+        .or_else(|| {
+            let start = expected.stderr_starts.as_deref().filter(|start| !actual.line.starts_with(start))?;
+            Some(Difference::new("error.stderr_starts", backticked(start), backticked(&actual.line)))
+        })
         .or_else(|| {
             let got = format!("{} in another phase", backticked(&actual.message));
             (!in_phase && expected.phase != ExpectedPhase::Any)

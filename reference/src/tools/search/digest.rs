@@ -89,6 +89,13 @@ impl Digester {
             self.add((write.index, &write.field));
             self.value(&write.value);
         }
+        self.add(output.column_writes.len());
+        for column in &output.column_writes {
+            self.add((&column.field, column.values.len()));
+            for value in &column.values {
+                self.add(value.to_bits());
+            }
+        }
         self.rows(&output.added_items);
         self.add((&output.removed_items, &output.item_order));
     }

@@ -60,7 +60,7 @@ impl Footprint {
         for field in output.common_writes.keys() {
             self.write_back_writes.insert(Part::CommonField(field.clone()));
         }
-        if !output.item_writes.is_empty() {
+        if output.writes_items() {
             self.write_back_reads.insert(Part::Rows);
             self.write_back_writes.extend(output.item_fields().into_iter().map(|field| Part::ItemField(field.into())));
         }

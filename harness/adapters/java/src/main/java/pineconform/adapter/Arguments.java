@@ -1,6 +1,7 @@
 package pineconform.adapter;
 
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -36,6 +37,36 @@ final class Arguments {
     List<Integer> integers() {
         List<?> list = as(List.class, value());
         return list.stream().map(this::toInt).toList();
+    }
+
+    double[] floats() {
+        List<?> list = as(List.class, value());
+        return list.stream().mapToDouble(spelt -> Double.parseDouble(as(String.class, spelt))).toArray();
+    }
+
+    /** Reads a type's name and a value spelt in strings. Each scalar of the result is a Long, a Double or a String. */
+    Object typed() {
+        String kind = text();
+        return switch (value()) {
+            case null -> throw malformed();
+            case List<?> list -> list.stream().map(element -> scalar(kind, element)).toList();
+            case Map<?, ?> map -> {
+                Map<Object, Object> entries = new LinkedHashMap<>();
+                map.forEach((key, element) -> entries.put(key, scalar(kind, element)));
+                yield entries;
+            }
+            case Object spelt -> scalar(kind, spelt);
+        };
+    }
+
+    private Object scalar(String kind, Object spelt) {
+        String text = as(String.class, spelt);
+        return switch (kind) {
+            case "int64" -> Long.valueOf(text);
+            case "float64" -> Double.valueOf(text);
+            case "string" -> text;
+            default -> throw malformed();
+        };
     }
 
     void end() {

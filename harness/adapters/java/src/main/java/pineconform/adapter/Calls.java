@@ -2,6 +2,7 @@ package pineconform.adapter;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -20,13 +21,28 @@ final class Calls {
     }
 
     /** The state of one execute. */
-    record Execution(CancellationToken token, OperatorInput in, OperatorOutput out, List<Object> saw) {
+    record Execution(
+            CancellationToken token, OperatorInput in, OperatorOutput out, Meetings meetings, List<Object> saw) {
         void see(Object value) {
             saw.add(Values.copy(value));
         }
 
         List<Object> column(String field) {
             return IntStream.range(0, in.itemCount()).mapToObj(index -> in.item(index, field)).toList();
+        }
+
+        /** Reads a column as the built-in operators do: as doubles if the engine offers that, and otherwise boxed. */
+        List<?> floats(String field) {
+            double[] floats = in.itemColumnDouble(field);
+            return floats == null ? Arrays.asList(in.itemColumn(field)) : Arrays.stream(floats).boxed().toList();
+        }
+
+        void copyColumn(String from, String to) throws OperatorException {
+            List<?> values = floats(from);
+            if (!values.stream().allMatch(Number.class::isInstance)) {
+                throw new OperatorException("probe: not a number");
+            }
+            out.setItemColumnDouble(to, values.stream().mapToDouble(value -> ((Number) value).doubleValue()).toArray());
         }
     }
 
@@ -92,6 +108,50 @@ final class Calls {
                         x.out.setItem(index, to, x.in.item(index, from));
                     }
                 };
+            }
+            case "set_typed_common" -> {
+                String field = args.text();
+                Object value = args.typed();
+                return x -> x.out.setCommon(field, Values.copy(value));
+            }
+            case "set_typed_item" -> {
+                int index = args.integer();
+                String field = args.text();
+                Object value = args.typed();
+                return x -> x.out.setItem(index, field, Values.copy(value));
+            }
+            case "add_typed_item" -> {
+                Map<?, ?> row = Map.of(args.text(), args.typed());
+                return x -> x.out.addItem(Values.copyRow(row));
+            }
+            case "set_column" -> {
+                String field = args.text();
+                double[] values = args.floats();
+                return x -> x.out.setItemColumnDouble(field, values.clone());
+            }
+            case "copy_column" -> {
+                String from = args.text();
+                String to = args.text();
+                return x -> x.copyColumn(from, to);
+            }
+            case "read_batch" -> {
+                String field = args.text();
+                return x -> x.see(Arrays.asList(x.in.itemColumn(field)));
+            }
+            case "read_floats" -> {
+                String field = args.text();
+                return x -> x.see(x.floats(field));
+            }
+            case "read_number" -> {
+                return x -> x.see(x.in.templatedParam("number"));
+            }
+            case "meet" -> {
+                String place = args.text();
+                int party = args.integer();
+                if (party < 1) {
+                    throw args.malformed();
+                }
+                return x -> x.see(x.meetings.meet(place, party));
             }
             case "read_common" -> {
                 String field = args.text();

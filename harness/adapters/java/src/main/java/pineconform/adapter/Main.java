@@ -19,6 +19,9 @@ import page.liam.pine.operators.AllOperators;
 /** Serves the protocol of docs/adapters.md over Pineapple's Java engine. */
 public final class Main {
     private static final int PROTOCOL_VERSION = 1;
+    private static final List<String> FEATURES = List.of(
+            "probe", "close", "cancel",
+            "batch_columns", "typed_values", "templated_probe", "rendezvous", "trace", "request_after");
 
     /** For messages only. Its limits are lifted so that a large case meets the engine's limits, not ours. */
     private static final ObjectMapper WIRE = new ObjectMapper(JsonFactory.builder()
@@ -48,7 +51,7 @@ public final class Main {
                 "pine_adapter", PROTOCOL_VERSION,
                 "engine", "java",
                 "version", engineVersion(),
-                "features", List.of("probe", "close", "cancel")));
+                "features", FEATURES));
         var jobs = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = jobs.readLine(); line != null; line = jobs.readLine()) {
             if (!line.isBlank()) {

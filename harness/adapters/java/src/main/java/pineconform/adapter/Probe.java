@@ -34,9 +34,11 @@ class Probe implements Operator, MetadataAware, Closer {
             "label", ParamSpec.optional("string", null, "Names the probe in events."),
             "calls", ParamSpec.optional("any", null, "What execute does, in order."),
             "fail_init", ParamSpec.optional("string", null, "Makes init fail with this text."),
-            "fail_close", ParamSpec.optional("string", null, "Makes close fail with this text."));
+            "fail_close", ParamSpec.optional("string", null, "Makes close fail with this text."),
+            "number", ParamSpec.optionalTemplatable("int64", "A marker, for read_number."));
 
     private EventLog events;
+    private Meetings meetings;
     private String label;
     private String closeFailure;
     private List<Calls.Call> calls;
@@ -60,6 +62,7 @@ class Probe implements Operator, MetadataAware, Closer {
     @Override
     public void init(OperatorParams params) {
         events = EventLog.current();
+        meetings = Meetings.current();
         label = params.getString("label", "");
         record("init", Map.of("params", Values.sorted(params.keys())));
 
@@ -84,7 +87,7 @@ class Probe implements Operator, MetadataAware, Closer {
     @Override
     public void execute(CancellationToken token, OperatorInput input, OperatorOutput output)
             throws OperatorException {
-        var execution = new Calls.Execution(token, input, output, new ArrayList<>());
+        var execution = new Calls.Execution(token, input, output, meetings, new ArrayList<>());
         try {
             for (Calls.Call call : calls) {
                 call.make(execution);

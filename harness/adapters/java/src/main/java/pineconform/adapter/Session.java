@@ -70,10 +70,15 @@ final class Session implements AutoCloseable {
     }
 
     /** Runs one request, and gives its entry in the reply's results. */
-    Map<String, Object> execute(String request, OptionalLong cancelAfterMs) {
+    Map<String, Object> execute(String text, OptionalLong cancelAfterMs, boolean showRequest) {
         Map<String, Object> entry = new LinkedHashMap<>(Map.of("warnings", List.of(), "snapshots", Map.of()));
         try {
-            Engine.Result result = run(parse(request), cancelAfterMs);
+            Map<String, Object> request = parse(text);
+            Engine.Result result = run(request, cancelAfterMs);
+            if (showRequest) {
+                entry.put("request_after", Values.copy(request));
+            }
+            entry.put("trace", trace(result));
             entry.put("warnings", warnings(result));
             entry.put("snapshots", snapshots(result));
             if (result.error != null) {
@@ -120,6 +125,12 @@ final class Session implements AutoCloseable {
         // Copied first: after a failure, operators that are still running may add to the engine's list.
         return new ArrayList<>(result.warnings).stream()
                 .map(warning -> "operator \"" + warning.operator + "\": " + warning.err.getMessage())
+                .toList();
+    }
+
+    private static List<Map<String, Object>> trace(Engine.Result result) {
+        return result.trace.stream()
+                .map(entry -> Map.<String, Object>of("operator", entry.name, "skipped", entry.skipped))
                 .toList();
     }
 
