@@ -108,6 +108,11 @@ impl ExpectedError {
     pub fn new(phase: ExpectedPhase) -> Self {
         Self { phase, operator: None, message: None, stderr: None, stderr_starts: None }
     }
+
+    /// Whether it says anything of the runner's line.
+    pub(crate) fn is_about_the_line(&self) -> bool {
+        self.stderr.is_some() || self.stderr_starts.is_some()
+    }
 }
 
 /// Any of `inits`, `executes`, `closes`, `life`, `params`, `metadata` and `saw`.

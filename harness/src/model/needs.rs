@@ -22,7 +22,7 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
     let expects = |test: &dyn Fn(&Expect) -> bool| expect.is_some_and(test);
     let of_closing = |probe: &ExpectedProbe| probe.contains_key("closes") || probe.contains_key("life");
     let counts_closes = expects(&|expect| expect.probes.values().any(of_closing));
-    let has_line = |outcome: &Alternative| matches!(outcome, Alternative::Error(error) if error.stderr.is_some() || error.stderr_starts.is_some());
+    let has_line = |outcome: &Alternative| matches!(outcome, Alternative::Error(error) if error.is_about_the_line());
 
     let implied = [
         (Feature::Lua, of_type(|name| name == "transform_by_lua")),

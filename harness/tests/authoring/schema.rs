@@ -16,7 +16,8 @@ fn samples() -> [Value; 3] {
     let probe = json!({"inits": 1, "executes": 1, "closes": 1, "life": [], "params": [], "metadata": {}, "saw": []});
     let full = json!({
         "$schema": "s", "title": "t", "note": "n", "covers": ["A-1"], "profiles": ["strict"], "needs": ["lua"],
-        "config": {}, "resources": {}, "downstream": {"status": 200, "body": {}, "pad_to": 9, "delay_ms": 9, "refuses": true},
+        "config": {}, "resources": {},
+        "downstream": {"status": 200, "body": {}, "pad_to": 9, "delay_ms": 9, "refuses": true},
         "data": {}, "flags": ["config"],
         "session": {"compile": true, "before": [{}], "closed_first": true, "repeat": 2, "beside": [{}],
             "cancel_after_ms": 5, "closes": 2},

@@ -20,9 +20,9 @@ void send_message(const pine::Object& message) {
 
 int main() {
   adapter::register_probes();
-  const pine::Array features{"probe",        "close",           "cancel",     "batch_columns",
-                             "typed_values", "templated_probe", "rendezvous", "trace",
-                             "request_after"};
+  const pine::Array features{"probe",         "close",        "cancel",
+                             "batch_columns", "typed_values", "templated_probe",
+                             "rendezvous",    "trace",        "request_after"};
   send_message({{"pine_adapter", 1},
                 {"engine", "cpp"},
                 {"version", pine::kVersion},

@@ -86,8 +86,7 @@ pub fn judge_outcome(allowed: &[Alternative], outcome: &Outcome) -> Option<Misma
     if differences.is_empty() {
         return None;
     }
-    let with_line =
-        matches!(expected, Alternative::Error(error) if error.stderr.is_some() || error.stderr_starts.is_some());
+    let with_line = matches!(expected, Alternative::Error(error) if error.is_about_the_line());
     let expected = match expected {
         Alternative::Output(output) => Value::map([("output", output.clone())]),
         error => serde_json::to_value(error).and_then(serde_json::from_value).unwrap_or_default(),
