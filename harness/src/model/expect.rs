@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
+use super::outcome::TraceEntry;
+
 /// The outcomes that are right, and what else must hold.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(try_from = "Written", into = "Written")]
@@ -20,6 +22,10 @@ pub struct Expect {
     pub probes: BTreeMap<String, ExpectedProbe>,
     /// What the stand-in server receives, in any order.
     pub sent: Option<Vec<Value>>,
+    /// The whole trace, in order.
+    pub trace: Option<Vec<TraceEntry>>,
+    /// The request that the caller gave to the engine, as it is once the engine has answered.
+    pub request_after: Option<Value>,
     /// The outcome of each request in the session's `before`. Empty if the session's other requests are not judged.
     pub before: Vec<Alternative>,
     /// The same for its `beside`.
@@ -52,6 +58,9 @@ pub struct ExpectedError {
     /// The runner's whole line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
+    /// How the runner's line starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_starts: Option<String>,
 }
 
 /// When an error is expected.
@@ -97,7 +106,12 @@ impl ExpectedPhase {
 impl ExpectedError {
     /// Any error in this phase.
     pub fn new(phase: ExpectedPhase) -> Self {
-        Self { phase, operator: None, message: None, stderr: None }
+        Self { phase, operator: None, message: None, stderr: None, stderr_starts: None }
+    }
+
+    /// Whether it says anything of the runner's line.
+    pub(crate) fn is_about_the_line(&self) -> bool {
+        self.stderr.is_some() || self.stderr_starts.is_some()
     }
 }
 
@@ -124,6 +138,10 @@ struct Written {
     probes: BTreeMap<String, ExpectedProbe>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sent: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Vec<TraceEntry>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request_after: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     before: Vec<Alternative>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -134,7 +152,8 @@ impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { output, error, any_of, warnings, snapshots, probes, sent, before, beside } = written;
+        let Written { output, error, any_of, warnings, snapshots, probes, sent, trace, request_after, before, beside } =
+            written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
@@ -150,7 +169,7 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
-        Ok(Self { outcomes, warnings, snapshots, probes, sent, before, beside })
+        Ok(Self { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside })
     }
 }
 
@@ -184,8 +203,11 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 }
 
 impl From<Expect> for Written {
-    fn from(Expect { outcomes, warnings, snapshots, probes, sent, before, beside }: Expect) -> Self {
-        let written = Self { warnings, snapshots, probes, sent, before, beside, ..Self::default() };
+    fn from(
+        Expect { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside }: Expect,
+    ) -> Self {
+        let written =
+            Self { warnings, snapshots, probes, sent, trace, request_after, before, beside, ..Self::default() };
         match <[Alternative; 1]>::try_from(outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },

@@ -3,6 +3,7 @@
 mod campaigns;
 mod comparator;
 mod defects;
+mod extras;
 mod layers;
 mod oracle;
 mod protocol;

@@ -4,6 +4,7 @@ mod files;
 mod host;
 mod limits;
 mod lua;
+mod meetings;
 mod memory;
 mod reduction;
 mod remote;

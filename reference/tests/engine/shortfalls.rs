@@ -20,6 +20,14 @@ fn an_error_that_every_engine_gives_has_no_shortfall_whatever_its_words() {
 }
 
 #[test]
+fn a_column_of_the_wrong_length_is_unspecified_in_a_shard_only() {
+    let probe =
+        |shards| json!({"type_name": "transform_probe", "data_parallel": shards, "calls": [["set_column", "a", []]]});
+    assert_eq!(failure(&config([probe(1)])).shortfall(), None);
+    assert!(matches!(failure(&config([probe(2)])).shortfall(), Some(Shortfall::Unspecified(_))));
+}
+
+#[test]
 fn an_unknown_type_is_named() {
     let error = failure(&config([json!({"type_name": "transform_mine"})]));
     assert_eq!(error.shortfall(), Some(Shortfall::UnknownOperator("transform_mine".into())));
