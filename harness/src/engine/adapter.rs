@@ -18,6 +18,8 @@ use crate::support::text::{excerpt, shell_quote};
 
 /// How long after its answer a job may still kill the process.
 const AFTERMATH: Duration = Duration::from_millis(100);
+/// A process may take this many time-outs to start. A JVM on a busy machine needs more than one.
+const START_UP: u32 = 6;
 /// How many of a process's last jobs are remembered, as evidence and as suspects of its death.
 const REMEMBERED: usize = 16;
 
@@ -80,7 +82,7 @@ impl AdapterDriver {
 impl Adapter {
     fn start(words: &[String], timeout: Duration) -> Result<(Self, Greeting)> {
         let mut adapter = Self { process: Process::spawn(words, &[], Stdio::piped())?, answered: VecDeque::new() };
-        let command = words.join(" ");
+        let (command, timeout) = (words.join(" "), timeout.saturating_mul(START_UP));
         // Another version's greeting may have another shape.
         let greets = |message: &Value| message["pine_adapter"].is_number();
         match adapter.exchange(&[], timeout, "pine_adapter", greets)? {

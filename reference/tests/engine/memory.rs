@@ -127,5 +127,9 @@ fn shards_that_each_fill_their_heap_give_the_limit_and_not_its_echo() {
     let config = lua_shards("local t = {} while true do t[#t + 1] = {} end", 32);
     let engine = load(&Registry::builtin_in(&sandbox), &config).unwrap();
     let error = engine.execute(request(json!(vec![json!({}); 32])), &Context::new()).result.unwrap_err();
-    assert_eq!(limit(error), "operator \"op0\": lua: item[0]: over the limit of 4194304 bytes in a Lua VM");
+    // The first shard may be the one that met the limit on its row, or one that was stopped for it before it began.
+    assert_eq!(
+        limit(error).replace("item[0]: ", ""),
+        "operator \"op0\": lua: over the limit of 4194304 bytes in a Lua VM"
+    );
 }
