@@ -1,11 +1,14 @@
 //! Each case file is its own test: it is well formed, and the reference passes it on every schedule.
 
 use std::path::Path;
+use std::time::Duration;
 
-use pine_conform::case::Case;
+use pine_conform::case::{Case, Feature};
 use pine_conform::compare::{Mismatch, judge};
-use pine_conform::driver::ReferenceDriver;
+use pine_conform::driver::{Driver, ReferenceDriver, shell_quote};
+use pine_conform::engine::ServerDriver;
 use pine_conform::{layout, schedules};
+use pine_reference::Profile;
 
 const CASES: &str = "../spec-cases/cases";
 
@@ -17,6 +20,16 @@ fn assert_none(mismatch: Option<Mismatch>, when: &str) {
     }
 }
 
+/// The reference: in this process, or behind `serve` if the case needs a server.
+fn driver(case: &Case, profile: Profile) -> anyhow::Result<Box<dyn Driver>> {
+    if !case.needs.contains(&Feature::Server) {
+        return Ok(Box::new(ReferenceDriver::new(profile)));
+    }
+    let program = shell_quote(env!("CARGO_BIN_EXE_pine-conform"));
+    let command = format!("{program} serve --profile {profile} --config {{config}} --addr 127.0.0.1:{{port}}");
+    Ok(Box::new(ServerDriver::new(&command, Duration::from_secs(120))?))
+}
+
 fn case(path: &Path, text: String) -> datatest_stable::Result<()> {
     let case = Case::parse(&path.strip_prefix(CASES)?.with_extension("").to_string_lossy(), &text)?;
     similar_asserts::assert_eq!(file: text, canonical: pine_conform::case::canonical(&text)?, "run pine-conform fmt");
@@ -26,7 +39,14 @@ fn case(path: &Path, text: String) -> datatest_stable::Result<()> {
     for &profile in &case.profiles {
         for storage in case.storage_modes() {
             let when = format!("{profile}, {}", storage.name());
-            assert_none(judge(&case, &case.run(&ReferenceDriver::new(profile), storage)?), &when);
+            let driver = driver(&case, profile)?;
+            // Without redis-server, the two cases that need it beside a server are held only to the search below.
+            if !case.needs.contains(&Feature::RedisServer) || driver.features().contains(&Feature::RedisServer) {
+                assert_none(judge(&case, &case.run(&*driver, storage)?), &when);
+            }
+            if case.session.as_ref().is_some_and(|session| session.http.is_some()) {
+                continue;
+            }
             if let Some(allowed) = schedules::allowed_for(&case, profile, storage)? {
                 assert!(allowed.complete, "{when}: there are too many schedules to show that the case is not flaky");
                 assert_none(schedules::first_unexpected(&case, &allowed), &format!("{when}, on a legal schedule"));

@@ -96,9 +96,9 @@ impl Args {
     }
 
     fn engines(&self) -> Result<Vec<Target>> {
-        let EngineArgs { cli, adapter, driving } = &self.engine;
-        let profiles = match (cli, adapter, driving.profile) {
-            (None, None, None) => Profile::ALL.iter().copied().map(Some).collect(),
+        let driving = &self.engine.driving;
+        let profiles = match driving.profile {
+            None if self.engine.is_reference() => Profile::ALL.iter().copied().map(Some).collect(),
             _ => vec![driving.profile],
         };
         let engine = |profile| {

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver};
+use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver, ServerDriver};
 use crate::judge::Oracle;
 use crate::support::interrupt;
 use anyhow::Result;
@@ -14,7 +14,7 @@ use pine_reference::Profile;
 pub const TIMEOUT: &str = "10";
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Engine (the reference, without --cli or --adapter)")]
+#[command(next_help_heading = "Engine (the reference, without --cli, --adapter or --server)")]
 pub struct EngineArgs {
     /// The engine's stock runner. CMD is split into words as a shell would, and run without one
     #[arg(long, value_name = "CMD", conflicts_with = "adapter")]
@@ -22,6 +22,9 @@ pub struct EngineArgs {
     /// A long-lived adapter around the engine
     #[arg(long, value_name = "CMD")]
     pub adapter: Option<String>,
+    /// The engine's HTTP server. In CMD, {config} and {port} stand for the config's path and a free port
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["cli", "adapter"])]
+    pub server: Option<String>,
     #[command(flatten)]
     pub driving: Driving,
 }
@@ -74,17 +77,22 @@ pub fn supervise() -> Result<Descendants> {
 }
 
 impl EngineArgs {
+    pub fn is_reference(&self) -> bool {
+        self.cli.is_none() && self.adapter.is_none() && self.server.is_none()
+    }
+
     /// Some cases sleep. The reference is far from its time-out, so by default others run meanwhile.
     pub fn jobs(&self) -> usize {
-        let overlap = self.cli.is_none() && self.adapter.is_none() && self.driving.jobs.is_none();
+        let overlap = self.is_reference() && self.driving.jobs.is_none();
         self.driving.jobs() * if overlap { 4 } else { 1 }
     }
 
     /// `profile` is for the reference.
     pub fn driver(&self, profile: Option<Profile>) -> Result<Box<dyn Driver>> {
-        Ok(match (&self.cli, &self.adapter) {
-            (Some(command), _) => Box::new(CliDriver::new(command, self.driving.timeout)?),
-            (_, Some(command)) => Box::new(AdapterDriver::start(command, self.driving.timeout)?),
+        Ok(match (&self.cli, &self.adapter, &self.server) {
+            (Some(command), ..) => Box::new(CliDriver::new(command, self.driving.timeout)?),
+            (.., Some(command)) => Box::new(ServerDriver::new(command, self.driving.timeout)?),
+            (_, Some(command), _) => Box::new(AdapterDriver::start(command, self.driving.timeout)?),
             _ => Box::new(ReferenceDriver::new(profile.unwrap_or_default()).with_timeout(self.driving.timeout)),
         })
     }

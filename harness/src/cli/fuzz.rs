@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 
 use super::engine::{Driving, seconds, supervise};
 use super::terminal::{progress, say};
-use crate::engine::{AdapterDriver, CliDriver, Driver, Target, detect};
+use crate::engine::{AdapterDriver, CliDriver, Driver, ServerDriver, Target, detect};
 use crate::fuzz::{Campaign, Finding, Summary};
 use crate::judge::Baseline;
 use crate::model::{Defect, Shard, Sources, Suite};
@@ -17,7 +17,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 /// Run generated pipelines on engines, and write a small case for each cause of failure
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("engines").args(["cli", "adapter"]).multiple(true).required(true))]
+#[command(group = clap::ArgGroup::new("engines").args(["cli", "adapter", "server"]).multiple(true).required(true))]
 #[command(after_help = "\
 Examples:
   pine-conform fuzz --cli ./pineapple-run --out findings
@@ -54,6 +54,9 @@ pub struct Args {
     /// An engine's adapter, which is many times faster. May be repeated
     #[arg(long, value_name = "CMD", help_heading = "Engines")]
     adapter: Vec<String>,
+    /// An engine's HTTP server, with {config} and {port} in CMD. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    server: Vec<String>,
     #[command(flatten, next_help_heading = "Engines")]
     driving: Driving,
     #[command(flatten)]
@@ -115,6 +118,9 @@ impl Args {
         }
         for command in &self.adapter {
             drivers.push(Box::new(AdapterDriver::start(command, self.driving.timeout)?));
+        }
+        for command in &self.server {
+            drivers.push(Box::new(ServerDriver::new(command, self.driving.timeout)?));
         }
         let target = |driver: Box<dyn Driver>| {
             let identity = detect(&*driver, self.driving.profile, self.driving.jobs())?;

@@ -14,6 +14,7 @@ mod list;
 mod new;
 mod report;
 mod run;
+mod serve;
 mod show;
 mod soak;
 mod sources;
@@ -71,6 +72,7 @@ enum Command {
     Fmt(fmt::Args),
     Export(export::Args),
     Adapter(adapter::Args),
+    Serve(serve::Args),
     Completions(completions::Args),
 }
 
@@ -90,6 +92,7 @@ impl Command {
             Command::Fmt(args) => args.run(),
             Command::Export(args) => args.run(),
             Command::Adapter(args) => args.run(),
+            Command::Serve(args) => args.run(),
             Command::Completions(args) => args.run(),
         }
     }

@@ -34,6 +34,9 @@ pub struct Args {
     /// What a stand-in server answers, as the case's `downstream`
     #[arg(long, value_name = "FILE")]
     downstream: Option<PathBuf>,
+    /// What Redis holds at the start, as the case's `redis`
+    #[arg(long, value_name = "FILE")]
+    redis: Option<PathBuf>,
     /// What holds, in a sentence [default: the file's name]
     #[arg(long)]
     title: Option<String>,
@@ -117,6 +120,7 @@ impl Args {
         draft.data = read(&self.request, false);
         draft.resources = self.static_resources.as_ref().map(|path| read(path, true));
         draft.downstream = self.downstream.as_ref().map(|path| read(path, true));
+        draft.redis = self.redis.as_ref().map(|path| read(path, true));
         if faults.is_empty() { Ok(draft) } else { Err(anyhow!(faults.join("\n"))) }
     }
 

@@ -13,6 +13,7 @@ use super::driver::{Death, Driver};
 use super::memory;
 use super::process::{self, End, Process};
 use super::protocol::{self, Greeting, Job, Reply};
+use super::services::redis;
 use crate::model::{Circumstances, Errand, Feature, Observation, Outcome};
 use crate::support::text::{excerpt, shell_quote};
 
@@ -206,13 +207,13 @@ impl Driver for AdapterDriver {
 
     fn features(&self) -> BTreeSet<Feature> {
         let offered = |feature: &Feature| self.greeting.features.contains(&feature.to_string());
-        Feature::OF_ADAPTERS.iter().copied().filter(offered).chain([Feature::Adapter]).collect()
+        Feature::OF_ADAPTERS.iter().copied().filter(offered).chain([Feature::Adapter]).chain(redis::feature()).collect()
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {
         let idle = lock(&self.idle).pop();
         let mut adapter = idle.map_or_else(|| self.fresh(), Ok)?;
-        let observation = adapter.ask(job, self.timeout)?;
+        let observation = redis::beside(job, |job| adapter.ask(job, self.timeout))?;
         match observation.disorder() {
             _ if !observation.circumstances.has_died => lock(&self.idle).push(adapter),
             // An earlier job may have killed it, so this one gets a process of its own.
@@ -229,7 +230,7 @@ impl Driver for AdapterDriver {
 
     fn run_alone(&self, job: &Job) -> Result<Observation> {
         let mut adapter = self.fresh()?;
-        let mut observation = adapter.ask(job, self.timeout)?;
+        let mut observation = redis::beside(job, |job| adapter.ask(job, self.timeout))?;
         if !observation.circumstances.has_died
             && let Some(outcome) = adapter.retire(self.timeout)?
         {

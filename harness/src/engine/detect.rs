@@ -47,9 +47,15 @@ pub fn detect(driver: &dyn Driver, profile: Option<Profile>, jobs: usize) -> Res
 /// A feature that is there and broken must fail its cases, not skip them. So a refusal is not enough: the engine must
 /// show that it does not know the feature, by saying so or by refusing nonsense in the very same words.
 fn is_absent(driver: &dyn Driver, feature: Feature) -> Result<bool> {
+    // A server has no flag for static resources.
+    let is_server = driver.features().contains(&Feature::Server);
+    if is_server && feature == Feature::Resources {
+        return Ok(true);
+    }
     let scenario = feature_trial(feature).to_string();
     let Outcome::Error(refusal) = attempt(driver, &scenario)? else { return Ok(false) };
     let word = match feature {
+        Feature::ResourceConfig if is_server => "static",
         Feature::ResourceConfig if is_absent(driver, Feature::Resources)? => return Ok(true),
         // An engine that ignores the key fails as one whose resources are all broken does.
         Feature::ResourceConfig if !runs(driver, Feature::Resources)? => return Ok(false),
@@ -61,6 +67,7 @@ fn is_absent(driver: &dyn Driver, feature: Feature) -> Result<bool> {
         Feature::Templates => "{{a}}",
         Feature::CommonInputSkip => "common_input_skip",
         Feature::SetCommon => "set_common",
+        Feature::Redis => "resource_name",
         _ => "recall_resource",
     };
     Ok(match attempt(driver, &scenario.replace(word, NONSENSE))? {
@@ -105,6 +112,8 @@ fn feature_trial(feature: Feature) -> Value {
         Feature::CommonInputSkip => json!({"type_name": "filter_truncate", "top_n": 1, "skip": ["_skip"],
             "$metadata": {"common_input_skip": ["_skip"]}}),
         Feature::SetCommon => json!({"type_name": "recall_static", "items": [], "set_common": {}, "$metadata": {}}),
+        Feature::Redis => json!({"type_name": "transform_redis_get", "resource_name": "r", "key_prefix": "",
+            "skip": ["_skip"], "$metadata": {"common_input": ["_skip"], "common_output": ["b", "c"]}}),
         _ => json!({"type_name": "recall_resource", "resource_name": "r", "$metadata": {}}),
     };
     let mut scenario = trial(operator, json!(1));
@@ -115,6 +124,11 @@ fn feature_trial(feature: Feature) -> Value {
         Feature::ResourceConfig => {
             scenario["config"]["resource_config"] =
                 json!({"r": {"type": "static", "interval": 3600, "params": {"value": rows}}});
+        }
+        Feature::Redis => {
+            scenario["redis"] = json!({"unreachable": true});
+            scenario["config"]["resource_config"] =
+                json!({"r": {"type": "redis_connection", "interval": -1, "params": {"addr": "127.0.0.1:0"}}});
         }
         _ => {}
     }

@@ -12,6 +12,7 @@ mod process;
 pub mod protocol;
 mod reference;
 mod sanitizer;
+mod server;
 mod services;
 mod wrapper;
 
@@ -29,3 +30,5 @@ pub use process::OUTPUT_BYTES;
 pub use protocol::Job;
 pub use reference::ReferenceDriver;
 pub(crate) use reference::{TimeLimit, run_of};
+pub use server::ServerDriver;
+pub(crate) use server::{Deployed, Source};

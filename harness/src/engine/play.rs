@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
+use pine_reference::redis::MemoryRedis;
 
 use super::driver::Driver;
 use super::protocol::Job;
-use super::services::StandIn;
+use super::services::{StandIn, redis};
 use crate::model::{Errand, Observation, Scenario};
 use crate::support::layout::Node;
 
@@ -43,8 +44,8 @@ pub(crate) fn prepare(scenario: &Scenario, storage: StorageMode) -> Result<(Job,
     let mut job = job(scenario, storage);
     let Some(downstream) = &scenario.downstream else { return Ok((job, None)) };
     let stand_in = StandIn::start(downstream)?;
-    job.config = with_port(&job.config, stand_in.port)?;
-    job.stand_in_port = Some(stand_in.port);
+    (job.stand_in_port, job.gate) = (Some(stand_in.port), Some(stand_in.gate.clone()));
+    job.config = config_for_services(&job.config, &job);
     Ok((job, Some(stand_in)))
 }
 
@@ -55,14 +56,25 @@ pub(crate) fn job(scenario: &Scenario, storage: StorageMode) -> Job {
     job.compile = scenario.session.compile;
     job.flags = scenario.flags.clone();
     job.show_requests = scenario.show_requests;
+    let mut configs = scenario.session.steps.iter().filter_map(|step| step.new_config()).chain([&*scenario.config]);
+    if scenario.redis.is_some() || configs.any(redis::is_used_by) {
+        let start = scenario.redis.clone().unwrap_or_default();
+        job.redis =
+            Some(if start.unreachable { MemoryRedis::unreachable() } else { MemoryRedis::new(start.contents()) });
+    }
     job
 }
 
-fn with_port(config: &str, port: u16) -> Result<String> {
-    let (mut config, port) = (Node::of_valid(config)?, port.to_string());
-    if let Some(Node::Object(operators)) = config.entry("pipeline_config").and_then(|part| part.entry("operators")) {
+/// A config with the addresses of the job's services. One that is not JSON stays as it is.
+pub(super) fn config_for_services(config: &str, job: &Job) -> String {
+    let Ok(mut root) = Node::parse(config) else { return config.to_owned() };
+    let port = job.stand_in_port.map(|port| port.to_string());
+    let address = job.redis_port.map(|port| format!("\"127.0.0.1:{port}\""));
+    let operators = root.entry("pipeline_config").and_then(|part| part.entry("operators"));
+    if let (Some(port), Some(Node::Object(operators))) = (&port, operators) {
         let ports = operators.iter_mut().filter_map(|(_, operator)| operator.entry("port"));
-        ports.filter(|node| matches!(node, Node::Scalar("0"))).for_each(|node| *node = Node::Scalar(&port));
+        ports.filter(|node| matches!(node, Node::Scalar("0"))).for_each(|node| *node = Node::Scalar(port));
     }
-    Ok(config.inline())
+    address.iter().for_each(|address| redis::redirect(&mut root, address));
+    root.inline()
 }

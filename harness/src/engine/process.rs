@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -55,6 +56,8 @@ pub(super) struct Process {
     stdin: Option<std::fs::File>,
     /// stdout and stderr, each until its end.
     pipes: [Option<std::fs::File>; 2],
+    /// Ends a nap, by being shut at its other end.
+    alarm: Option<std::io::PipeReader>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
@@ -68,7 +71,7 @@ impl Process {
         let stdin = child.stdin.take().map(OwnedFd::from);
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let (stdin, pipes) = (stdin.map(Into::into), pipes.map(|pipe| pipe.map(Into::into)));
-        let process = Self { child, status: None, stdin, pipes, stdout: Vec::new(), stderr: Vec::new() };
+        let process = Self { child, status: None, stdin, pipes, alarm: None, stdout: Vec::new(), stderr: Vec::new() };
         for pipe in process.pipes.iter().chain([&process.stdin]).flatten() {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
@@ -118,6 +121,40 @@ impl Process {
         }
     }
 
+    pub fn id(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    /// Gathers output while `work` runs on another thread, and then ends the process. `on_exit` hears of its end at
+    /// once, so that the work can give up. `End::Heard` means that it lived until the work was done.
+    pub fn attend<T: Send>(
+        &mut self,
+        work: impl FnOnce() -> T + Send,
+        on_exit: impl FnOnce(ExitStatus),
+    ) -> Result<(T, End)> {
+        let (is_done, (alarm, bell)) = (&AtomicBool::new(false), std::io::pipe()?);
+        self.alarm = Some(alarm);
+        std::thread::scope(|scope| {
+            let worker = scope.spawn(move || {
+                let (done, _bell) = (work(), bell);
+                is_done.store(true, Ordering::Release);
+                done
+            });
+            let end = self.wait(&[], Duration::MAX, |_| is_done.load(Ordering::Acquire));
+            self.alarm = None;
+            // It may have died a moment before the work ended.
+            let has_exited = self.status.is_some() || self.has_exited().unwrap_or(false);
+            self.kill();
+            let status = self.status.expect("it has been killed");
+            on_exit(status);
+            let done = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            match end? {
+                End::Heard if has_exited => Ok((done, self.wait(&[], Duration::MAX, |_| false)?)),
+                end => Ok((done, end)),
+            }
+        })
+    }
+
     /// Waits until a pipe is ready and reads from it. False if none was.
     fn read_ready(&mut self, writing: bool, patience: Duration) -> Result<bool> {
         let patience = Timespec::try_from(if self.status.is_some() { Duration::ZERO } else { patience })?;
@@ -125,6 +162,7 @@ impl Process {
         let writer = self.stdin.iter().filter(|_| writing).map(|pipe| (pipe, PollFlags::OUT));
         let mut waits: Vec<_> =
             readers.chain(writer).map(|(pipe, on)| PollFd::from_borrowed_fd(pipe.as_fd(), on)).collect();
+        waits.extend(self.alarm.iter().map(|alarm| PollFd::new(alarm, PollFlags::IN)));
         if rustix::io::retry_on_intr(|| poll(&mut waits, Some(&patience)))? == 0 {
             return Ok(false);
         }

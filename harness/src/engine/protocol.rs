@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use pine_reference::redis::MemoryRedis;
 use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
+use super::services::Gate;
+use super::services::redis::RedisServer;
 use super::wrapper;
 pub use crate::model::Step;
 use crate::model::{EngineError, Errand, Flag, Observation, Outcome, Run, TraceEntry};
@@ -44,6 +47,15 @@ pub struct Job {
     #[serde(skip)]
     pub(crate) stand_in_port: Option<u16>,
     #[serde(skip)]
+    pub(crate) gate: Option<Arc<Gate>>,
+    /// The job's Redis. The reference in this process uses it, and for another engine it is copied to a real one.
+    #[serde(skip)]
+    pub(crate) redis: Option<MemoryRedis>,
+    #[serde(skip)]
+    pub(crate) redis_port: Option<u16>,
+    #[serde(skip)]
+    pub(crate) redis_server: Option<Arc<RedisServer>>,
+    #[serde(skip)]
     pub(crate) errand: Option<Arc<Errand>>,
 }
 
@@ -58,6 +70,10 @@ impl Job {
             steps,
             flags: None,
             stand_in_port: None,
+            gate: None,
+            redis: None,
+            redis_port: None,
+            redis_server: None,
             errand: None,
         }
     }
@@ -160,7 +176,7 @@ impl Observation {
 
 impl From<RequestResult> for Run {
     fn from(result: RequestResult) -> Self {
-        let outcome = match (result.error, result.output) {
+        let outcome: Outcome = match (result.error, result.output) {
             (Some(error), _) => error.into(),
             (None, Some(text)) => match read_exactly(&text) {
                 Ok(output) => Outcome::Output(output),
@@ -169,11 +185,11 @@ impl From<RequestResult> for Run {
             (None, None) => Outcome::Malformed("a result has neither output nor error".into()),
         };
         Run {
-            outcome,
             warnings: result.warnings,
             snapshots: result.snapshots,
             trace: result.trace,
             request_after: result.request_after,
+            ..outcome.into()
         }
     }
 }

@@ -14,7 +14,8 @@ use pine_reference::{Context, Engine, Error, Execution, Phase, Profile, Registry
 
 use super::driver::Driver;
 use super::protocol::{self, Greeting, Job, Reply, ReplyError, ReplyPhase, RequestResult};
-use crate::model::{Feature, Observation, Outcome, Run, Step, TraceEntry};
+use super::services::redis;
+use crate::model::{Feature, Observation, Outcome, Redis, Run, Step, TraceEntry};
 use crate::support::interrupt;
 
 /// The reference engine.
@@ -131,6 +132,7 @@ impl ReferenceDriver {
         sandbox.allowed_hosts.extend(job.stand_in_port.map(|port| format!("127.0.0.1:{port}")));
         let mut registry = Registry::builtin_in(&sandbox);
         log.register(&mut registry);
+        redis::register(&mut registry, job, &sandbox);
         let engine = Engine::load(&job.config, &registry, self.profile)?;
         let resources =
             job.resources.as_deref().map(json::parse::<Value>).transpose().map_err(ConfigError::Malformed)?;
@@ -246,7 +248,12 @@ impl Driver for ReferenceDriver {
     }
 
     fn features(&self) -> BTreeSet<Feature> {
-        Feature::OF_ENGINES.iter().chain(Feature::OF_ADAPTERS).copied().chain([Feature::Runner]).collect()
+        Feature::OF_ENGINES
+            .iter()
+            .chain(Feature::OF_ADAPTERS)
+            .copied()
+            .chain([Feature::Runner, Feature::RedisServer])
+            .collect()
     }
 
     fn reference_profile(&self) -> Option<Profile> {
@@ -266,6 +273,7 @@ impl Driver for ReferenceDriver {
             interrupt::check()?;
             return Ok(Observation::all(job, Outcome::TimedOut));
         }
-        Ok(Observation::from_reply(job, reply))
+        let redis = Redis::keys_of(job.redis.as_ref().and_then(|redis| redis.contents()).unwrap_or_default());
+        Ok(Observation { redis, ..Observation::from_reply(job, reply) })
     }
 }

@@ -93,7 +93,8 @@ impl Baseline {
     /// Adds the pinned features to those found, so that the cases of a lost one fail instead of skipping. One baseline
     /// serves both drivers, so what only the other driver can offer is left out.
     pub fn pin(&self, identity: &mut Identity) {
-        let by_adapter = identity.features.contains(&Feature::Adapter);
+        let by_server = identity.features.contains(&Feature::Server);
+        let by_adapter = identity.features.contains(&Feature::Adapter) && !by_server;
         let reachable = |feature: &&Feature| {
             Feature::OF_ENGINES.contains(feature) || by_adapter && Feature::OF_ADAPTERS.contains(feature)
         };

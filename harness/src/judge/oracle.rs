@@ -41,12 +41,14 @@ pub struct Oracle {
 pub enum CannotTell {
     /// The reference met an unknown operator, a limit of its own or unspecified ground, or it ran out of time.
     Reference(Shortfall),
-    /// The outcome depends on when a request is cancelled or the engine closed.
+    /// The outcome depends on when a request is cancelled or the engine closed, or on what other requests write.
     Timing,
     /// The search for outcomes met its bound.
     TooManySchedules,
     /// The outcome depends on the runner's flags.
     Flags,
+    /// The outcome depends on how the request is sent over HTTP.
+    NeedsServer,
 }
 
 /// What the oracle makes of an engine's answer.
@@ -165,6 +167,13 @@ impl Oracle {
         if scenario.flags.is_some() {
             return Ok(Some(CannotTell::Flags));
         }
+        // The search is of one request, and knows nothing of what others write.
+        if scenario.writes_to_redis() && scenario.has_several_requests() {
+            return Ok(Some(CannotTell::Timing));
+        }
+        if scenario.session.http.is_some() {
+            return Ok(Some(CannotTell::NeedsServer));
+        }
         let (mut doubt, mut found) = (None, 0);
         let mut screen = |execution: Execution| {
             found += 1;
@@ -282,6 +291,7 @@ impl fmt::Display for CannotTell {
             CannotTell::Reference(Shortfall::OutOfTime) => f.write_str("it ran out of time; see --timeout"),
             CannotTell::Reference(Shortfall::UnknownOperator(name)) => write!(f, "it has no operator type {name:?}"),
             CannotTell::Reference(shortfall) => shortfall.fmt(f),
+            CannotTell::NeedsServer => f.write_str("only a server can be sent this"),
             CannotTell::Timing => f.write_str("the outcome depends on timing"),
             CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),
             CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),

@@ -17,6 +17,10 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "cpp-0.10.15.json",
     "python-0.9.7.json",
     "python-0.8.0.json",
+    "go-0.10.15-server.json",
+    "java-0.10.15-server.json",
+    "cpp-0.10.15-server.json",
+    "python-0.9.7-server.json",
 ];
 
 pub(crate) fn baselines() -> &'static [Baseline] {

@@ -85,7 +85,9 @@ impl Baseline {
 
         self.known = merged(after.iter(), suite);
         self.profile = identity.profile;
-        self.features.extend(identity.features.iter().filter(|feature| **feature != Feature::Runner));
+        // These two say how and where the engine was run, and nothing of the engine.
+        let circumstances = [Feature::Runner, Feature::RedisServer];
+        self.features.extend(identity.features.iter().filter(|feature| !circumstances.contains(feature)));
         self.suite = pine_spec_cases::VERSION.to_owned();
         changes
     }

@@ -12,12 +12,13 @@ use super::expect::Expect;
 use super::feature::{Feature, Identity};
 use super::flag::Flag;
 use super::needs;
+use super::redis::Redis;
 use super::scenario::{Downstream, Scenario, Session};
 use crate::support::files;
 use crate::support::layout::Node;
 
 /// The keys of a case, in the order that [`canonical`] puts them.
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "$schema",
     "title",
     "note",
@@ -27,6 +28,7 @@ const KEYS: [&str; 13] = [
     "config",
     "resources",
     "downstream",
+    "redis",
     "data",
     "flags",
     "session",
@@ -76,6 +78,8 @@ pub struct Case {
     pub resources: Option<Box<RawValue>>,
     /// What a stand-in server answers.
     pub downstream: Option<Downstream>,
+    /// What Redis holds at the start.
+    pub redis: Option<Redis>,
     /// The request, as it was written.
     pub data: Box<RawValue>,
     /// The stock runner's flags, in place of the usual ones.
@@ -105,10 +109,12 @@ impl Case {
     fn check(&self, expect: &Value) -> Result<(), String> {
         // serde would read a list as a struct's fields in order.
         let errors = expect.get("any_of").as_list().into_iter().flatten().chain([expect]).map(|one| one.get("error"));
+        let steps = self.session.as_ref().map_or(0, |session| session.steps.len());
         let judged = (self.expect.before.len(), self.expect.beside.len());
         let sent = self.session.as_ref().map_or((0, 0), |session| (session.before.len(), session.beside.len()));
         let faults = [
             (judged != (0, 0) && judged != sent, "expect.before and expect.beside must match the session's requests"),
+            (self.expect.steps.len() != steps, "expect.steps must have an entry for each of session.steps"),
             (errors.chain([expect]).any(|part| part.as_list().is_some()), "expect and error must be objects"),
             (self.title.trim().is_empty(), "title is empty"),
             (self.profiles.is_empty(), "profiles is empty, so the case would never run"),
@@ -122,6 +128,7 @@ impl Case {
         let mut scenario = Scenario::new(self.config.get(), self.data.get());
         scenario.resources = self.resources.as_ref().map(|resources| resources.get().into());
         scenario.downstream = self.downstream.clone();
+        scenario.redis = self.redis.clone();
         scenario.session = self.session.clone().unwrap_or_default();
         scenario.fixed_storage = self.fixed_storage;
         scenario.flags = self.flags.clone();

@@ -6,6 +6,7 @@ use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
 use super::outcome::TraceEntry;
+use super::redis::RedisKey;
 
 /// The outcomes that are right, and what else must hold.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -30,6 +31,12 @@ pub struct Expect {
     pub before: Vec<Alternative>,
     /// The same for its `beside`.
     pub beside: Vec<Alternative>,
+    /// Any of `status`, `frame` and `trace`, of a server's answer.
+    pub http: Row,
+    /// All that is seen in each of the session's steps.
+    pub steps: Vec<Row>,
+    /// All that Redis holds at the end.
+    pub redis: Option<BTreeMap<String, RedisKey>>,
 }
 
 /// One outcome that is right.
@@ -146,14 +153,34 @@ struct Written {
     before: Vec<Alternative>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     beside: Vec<Alternative>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    http: Row,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    redis: Option<BTreeMap<String, RedisKey>>,
 }
 
 impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { output, error, any_of, warnings, snapshots, probes, sent, trace, request_after, before, beside } =
-            written;
+        let Written {
+            output,
+            error,
+            any_of,
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            http,
+            steps,
+            redis,
+        } = written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
@@ -169,7 +196,23 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
-        Ok(Self { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside })
+        if let Some(key) = http.keys().find(|key| !["status", "frame", "trace"].contains(&key.as_str())) {
+            return Err(format!("unknown field `{key}`, expected one of `status`, `frame`, `trace` in expect.http"));
+        }
+        Ok(Self {
+            outcomes,
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            http,
+            steps,
+            redis,
+        })
     }
 }
 
@@ -204,10 +247,35 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 
 impl From<Expect> for Written {
     fn from(
-        Expect { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside }: Expect,
+        Expect {
+            outcomes,
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            http,
+            steps,
+            redis,
+        }: Expect,
     ) -> Self {
-        let written =
-            Self { warnings, snapshots, probes, sent, trace, request_after, before, beside, ..Self::default() };
+        let written = Self {
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            http,
+            steps,
+            redis,
+            ..Self::default()
+        };
         match <[Alternative; 1]>::try_from(outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },

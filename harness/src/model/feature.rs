@@ -26,7 +26,7 @@ pub enum Feature {
     SetCommon,
     /// Shows the stock runner's whole error line.
     Runner,
-    /// Takes several requests on one engine, and shows warnings and snapshots.
+    /// Takes several requests on one engine, and shows warnings and snapshots. A server can do this too.
     Adapter,
     /// The probe operators.
     Probe,
@@ -48,6 +48,12 @@ pub enum Feature {
     Trace,
     /// Shows the caller's request as the engine left it.
     RequestAfter,
+    /// The Redis operators, with `redis_connection` resources.
+    Redis,
+    /// A Redis for them to talk to. The harness needs the program `redis-server` for any engine but its own.
+    RedisServer,
+    /// Answers over HTTP, reloads its config and shuts down.
+    Server,
 }
 
 impl Feature {
@@ -60,6 +66,7 @@ impl Feature {
         Feature::Templates,
         Feature::CommonInputSkip,
         Feature::SetCommon,
+        Feature::Redis,
     ];
     /// Those that only an adapter can offer.
     pub const OF_ADAPTERS: &[Feature] = &[
@@ -97,9 +104,12 @@ impl Identity {
     pub(crate) fn lacks(&self, needs: &BTreeSet<Feature>) -> Option<String> {
         let lacking: Vec<_> = needs.difference(&self.features).collect();
         let wants_adapter = lacking.iter().any(|feature| Feature::OF_ADAPTERS.contains(feature));
+        let has_adapter = self.features.contains(&Feature::Adapter) && !self.features.contains(&Feature::Server);
         Some(match *lacking.first()? {
+            _ if lacking.contains(&&Feature::Server) => "needs a server (--server)".to_owned(),
+            Feature::RedisServer => "needs the program redis-server on the PATH; install Redis".to_owned(),
             Feature::Runner => "needs the stock runner (--cli)".to_owned(),
-            _ if wants_adapter && !self.features.contains(&Feature::Adapter) => "needs an adapter (--adapter)".into(),
+            _ if wants_adapter && !has_adapter => "needs an adapter (--adapter)".into(),
             feature => format!("the engine lacks the feature {feature}"),
         })
     }

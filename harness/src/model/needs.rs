@@ -6,6 +6,7 @@ use pine_reference::Value;
 
 use super::expect::{Alternative, Expect, ExpectedPhase, ExpectedProbe};
 use super::feature::Feature;
+use super::redis::Redis;
 use super::scenario::Session;
 
 /// The features that a case cannot run without, whatever its `needs` say. `parts` is the case as plain JSON.
@@ -24,11 +25,15 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
     let counts_closes = expects(&|expect| expect.probes.values().any(of_closing));
     let has_line = |outcome: &Alternative| matches!(outcome, Alternative::Error(error) if error.is_about_the_line());
 
+    let connections = Redis::connections(config).count();
+    let has_redis = connections > 0 || parts.get("redis").as_map().is_some();
+    let is_served = session.http.is_some() || !session.steps.is_empty() || expects(&|expect| !expect.http.is_empty());
+
     let implied = [
         (Feature::Lua, of_type(|name| name == "transform_by_lua")),
         (Feature::Remote, of_type(|name| name == "transform_by_remote_pineapple")),
         (Feature::Resources, parts.get("resources").as_map().is_some()),
-        (Feature::ResourceConfig, config.get("resource_config").as_map().is_some_and(|map| !map.is_empty())),
+        (Feature::ResourceConfig, config.get("resource_config").as_map().is_some_and(|all| all.len() > connections)),
         (
             Feature::Templates,
             lists("common_input_template") || any(&|op| op.get("top_n").as_str().is_some_and(is_marker)),
@@ -50,6 +55,12 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
         (Feature::Rendezvous, calls(&["meet"])),
         (Feature::Trace, expects(&|expect| expect.trace.is_some())),
         (Feature::RequestAfter, expects(&|expect| expect.request_after.is_some())),
+        (
+            Feature::Redis,
+            connections > 0 || of_type(|name| ["transform_redis_get", "transform_redis_set"].contains(&name)),
+        ),
+        (Feature::RedisServer, has_redis && *parts.get("redis").get("unreachable") != Value::Bool(true)),
+        (Feature::Server, is_served),
     ];
     // A flow that the compiler refuses never reaches the engine.
     let is_refusal =

@@ -1,11 +1,13 @@
 //! What an engine did with a scenario.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pine_reference::frame::StorageMode;
 use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
+use super::redis::RedisKey;
 use super::scenario::Scenario;
 use super::symptom::Symptom;
 use crate::support::text::excerpt;
@@ -52,6 +54,8 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// For each operator that has any, its `input` and `output` snapshots.
     pub snapshots: Row,
+    /// The `status`, `frame` and `trace` of a server's answer. Empty if no server gave it.
+    pub http: Row,
     /// The engine's trace, if the driver shows it.
     pub trace: Option<Vec<TraceEntry>>,
     /// The caller's request as the engine left it, if the job asked for that.
@@ -78,6 +82,10 @@ pub struct Observation {
     pub events: Vec<Value>,
     /// What the stand-in downstream received.
     pub sent: Vec<Value>,
+    /// What was seen in each of the session's steps on a server.
+    pub steps: Vec<Row>,
+    /// What Redis held at the end.
+    pub redis: BTreeMap<String, RedisKey>,
     pub(crate) circumstances: Circumstances,
 }
 
@@ -102,11 +110,23 @@ pub(crate) struct Errand {
 
 impl PartialEq for Observation {
     fn eq(&self, other: &Self) -> bool {
-        self.runs == other.runs && self.events == other.events && self.sent == other.sent
+        (&self.runs, &self.events, &self.sent) == (&other.runs, &other.events, &other.sent)
+            && (&self.steps, &self.redis) == (&other.steps, &other.redis)
     }
 }
 
 impl Observation {
+    /// Takes a service's port out of messages, so that they are the same on every run.
+    pub(crate) fn hide_port(&mut self, port: u16) {
+        let hide = |text: &mut String| *text = text.replace(&format!("127.0.0.1:{port}"), "127.0.0.1:0");
+        for run in &mut self.runs {
+            run.warnings.iter_mut().for_each(hide);
+            if let Outcome::Error(error) = &mut run.outcome {
+                [&mut error.message, &mut error.line].into_iter().for_each(hide);
+            }
+        }
+    }
+
     /// The first outcome that is neither a result nor an error. It is wrong whatever was expected.
     pub fn disorder(&self) -> Option<&Outcome> {
         self.runs.iter().map(|run| &run.outcome).find(|outcome| !outcome.is_orderly())
@@ -115,7 +135,14 @@ impl Observation {
 
 impl From<Outcome> for Run {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, warnings: Vec::new(), snapshots: Row::new(), trace: None, request_after: None }
+        Self {
+            outcome,
+            warnings: Vec::new(),
+            snapshots: Row::new(),
+            http: Row::new(),
+            trace: None,
+            request_after: None,
+        }
     }
 }
 

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::flag::Flag;
+use super::redis::Redis;
+use super::serving::{Action, MAX_PADDING, Sending, ServerStep};
 use crate::support::files;
 
 /// The most times that a session may repeat a request or close the engine.
@@ -25,6 +27,8 @@ pub struct Scenario {
     pub resources: Option<Arc<str>>,
     /// What a stand-in server answers.
     pub downstream: Option<Downstream>,
+    /// The Redis that its `redis_connection` resources are pointed at. Without this, an empty one.
+    pub redis: Option<Redis>,
     /// The request whose answer is judged.
     pub request: Arc<str>,
     /// What else happens on the engine.
@@ -81,6 +85,10 @@ pub struct Session {
     pub cancel_after_ms: Option<u64>,
     /// How many times the engine is closed at the end. Once, if absent.
     pub closes: Option<u32>,
+    /// How the request is sent to a server.
+    pub http: Option<Sending>,
+    /// What then happens to the server.
+    pub steps: Vec<ServerStep>,
 }
 
 /// One thing that happens to a loaded engine.
@@ -112,6 +120,7 @@ impl Scenario {
             downstream: None,
             fixed_storage: None,
             flags: None,
+            redis: None,
             show_requests: false,
         }
     }
@@ -124,13 +133,14 @@ impl Scenario {
             config: &'a RawValue,
             resources: Option<&'a RawValue>,
             downstream: Option<Downstream>,
+            redis: Option<Redis>,
             data: &'a RawValue,
         }
         let (parts, whole): (Parts, Value) = files::parse_both(text)?;
         let mut scenario = Self::new(parts.config.get(), parts.data.get());
         scenario.fixed_storage = Self::check(&whole, parts.downstream.as_ref(), None)?;
         scenario.resources = parts.resources.map(|resources| resources.get().into());
-        scenario.downstream = parts.downstream;
+        (scenario.downstream, scenario.redis) = (parts.downstream, parts.redis);
         Ok((scenario, whole))
     }
 
@@ -145,7 +155,20 @@ impl Scenario {
         let status = downstream.and_then(|downstream| downstream.status).unwrap_or(200);
         // serde would read a list as a struct's fields in order.
         let has_list = ["session", "downstream"].iter().any(|part| whole.get(part).as_list().is_some());
+        let (sending, steps, redis) = (session.http.clone().unwrap_or_default(), &session.steps, whole.get("redis"));
+        let goes_on_after_shutdown = steps.iter().rev().skip(1).any(|step| step.action == Action::Shutdown);
+        let is_unreachable = *redis.get("unreachable") == Value::Bool(true);
         let faults = [
+            (redis.as_list().is_some(), "redis must be an object"),
+            (is_unreachable && redis.get("keys").as_map().is_some(), "an unreachable redis cannot have keys"),
+            (!sending.is_sound(), "session.http needs a method of one word, and a path of one that starts with /"),
+            (sending.pad_to.is_some_and(|bytes| bytes > MAX_PADDING), "session.http.pad_to must be at most 32 MiB"),
+            (
+                !steps.iter().all(ServerStep::is_sound),
+                "a reload needs one of config and text, and abandon takes neither",
+            ),
+            (goes_on_after_shutdown, "a shutdown must be the last of session.steps"),
+            (downstream.is_none() && steps.iter().any(|step| step.in_flight), "in_flight needs a downstream"),
             (has_list, "session and downstream must be objects"),
             (*resources != Value::Nil && resources.as_map().is_none(), "resources must be an object"),
             (!(1..=MAX_TIMES).contains(&session.repeat.unwrap_or(1)), "session.repeat must be from 1 to 1000"),
@@ -174,6 +197,16 @@ impl Scenario {
         };
         let comma = if rest.trim_start().starts_with('}') { "" } else { "," };
         format!("{{\"storage_mode\": \"{}\"{comma}{rest}", storage.name())
+    }
+
+    /// Whether one of its operators is a `transform_redis_set`.
+    pub(crate) fn writes_to_redis(&self) -> bool {
+        self.config.contains("\"transform_redis_set\"")
+    }
+
+    pub(crate) fn has_several_requests(&self) -> bool {
+        let Session { before, beside, repeat, .. } = &self.session;
+        before.len() + beside.len() > 0 || repeat.is_some_and(|times| times > 1)
     }
 
     /// What happens once the config is loaded.

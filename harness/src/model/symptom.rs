@@ -39,6 +39,12 @@ pub enum Symptom {
     WrongTrace,
     /// The right outcome, but the engine changed the caller's request.
     ChangedRequest,
+    /// The right outcome, with another status, frame or trace in the server's answer.
+    WrongHttpAnswer,
+    /// The right outcome, but a reload, a shutdown or a client's hanging up went wrong.
+    WrongServerStep,
+    /// The right outcome, but Redis was left holding something else.
+    WrongRedisContents,
 }
 
 impl Symptom {
@@ -56,6 +62,9 @@ impl Symptom {
             Self::WrongRequestSent => "a wrong request to another server",
             Self::WrongTrace => "a wrong trace",
             Self::ChangedRequest => "a change to the caller's request",
+            Self::WrongHttpAnswer => "a wrong HTTP answer",
+            Self::WrongServerStep => "wrong answers around a reload, shutdown or hang-up",
+            Self::WrongRedisContents => "wrong writes to Redis",
             Self::Crash => "a crash",
             Self::Hang => "no answer in time",
             Self::Flood => "output beyond the limit",

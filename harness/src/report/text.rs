@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes;
 use crate::model::verdict::modes;
-use crate::model::{CaseResult, Defect, Evidence, Identity, Incident, Level, Report, Spec, Status};
+use crate::model::{CaseResult, Defect, Evidence, Feature, Identity, Incident, Level, Report, Spec, Status};
 use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, printable, printable_lines};
 
 /// The most causes in a summary, and the most incidents that are told in full.
@@ -15,7 +15,9 @@ const WIDTH: usize = 120;
 
 /// The first line of a run.
 pub fn header(engine: &str, identity: &Identity) -> String {
-    let features: Vec<_> = identity.features.iter().map(ToString::to_string).collect();
+    // Whether redis-server is installed says nothing of the engine.
+    let features = identity.features.iter().filter(|feature| **feature != Feature::RedisServer);
+    let features: Vec<_> = features.map(ToString::to_string).collect();
     format!("{BOLD}{}{BOLD:#}: profile {}, features: {}", printable(engine), identity.profile, features.join(", "))
 }
 

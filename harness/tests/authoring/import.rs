@@ -134,8 +134,8 @@ fn an_operator_fixture_becomes_a_pipeline_of_one() {
 
 #[test]
 fn a_fixture_that_needs_a_service_is_listed() {
-    let (said, case) = import(with(pipeline(sort(), json!([]), rows(json!([]))), "requires", json!(["redis"])), 1);
-    assert_says(&said, &["not converted: it requires redis"]);
+    let (said, case) = import(with(pipeline(sort(), json!([]), rows(json!([]))), "requires", json!(["bench"])), 1);
+    assert_says(&said, &["not converted: it requires bench"]);
     assert_eq!(case, None);
 }
 

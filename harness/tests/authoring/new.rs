@@ -109,7 +109,7 @@ fn the_references_own_limits_are_not_recorded() {
     let of_type = |operator| config(json!({"op": operator}));
     for config in [
         lua("return string.rep('x', 2^30)"),
-        of_type(json!({"type_name": "transform_redis_get"})),
+        of_type(json!({"type_name": "transform_of_our_own"})),
         of_type(json!({"type_name": "transform_by_remote_pineapple", "host": "127.0.0.1", "port": 0,
                 "allow_private": true})),
     ] {

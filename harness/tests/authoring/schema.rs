@@ -91,5 +91,11 @@ fn the_schema_accepts_every_embedded_case() {
 fn the_schema_lists_every_profile_and_feature() {
     let listed = |key: &str| schema()["properties"][key]["items"]["enum"].clone();
     assert_eq!(listed("profiles"), json!(Profile::ALL));
-    assert_eq!(listed("needs"), json!([Feature::OF_ENGINES, &[Feature::Runner], Feature::OF_ADAPTERS].concat()));
+    assert_eq!(
+        listed("needs"),
+        json!(
+            [Feature::OF_ENGINES, &[Feature::Runner], Feature::OF_ADAPTERS, &[Feature::RedisServer, Feature::Server]]
+                .concat()
+        )
+    );
 }

@@ -21,7 +21,7 @@ fn fails_alone(deed: &str, flags: &str) -> Ran {
 #[test]
 fn one_process_serves_every_case_and_its_greeting_names_the_engine() {
     let project = project("true");
-    project.run_adapter("").exits(0).says("fake 1.0: profile").says("adapter, close\n");
+    project.run_adapter("").exits(0).says("fake 1.0: profile").says("adapter, close, redis\n");
     assert_eq!(project.read("pids").lines().count(), 1);
     project.assert_nothing_is_left();
 }

@@ -76,7 +76,7 @@ fn a_suspect_of_a_death_that_failed_and_passes_alone_still_fails() {
 fn a_death_that_no_case_causes_fails_the_run_and_gets_no_entry() {
     let project = Project::new(&[]);
     (0..30).for_each(|number| project.add(&format!("case-{number:02}"), &case("ok")));
-    project.adapter("*) [ $n = 20 ] && { echo 'out of handles' >&2; exit 3; };;");
+    project.adapter("*) [ $n = 25 ] && { echo 'out of handles' >&2; exit 3; };;");
     let ran = project.run_adapter(&format!("{UPDATE} --junit junit.xml")).exits(1);
     ran.says("INCIDENT during case-").says("out of handles").says("30 passed, 0 failed, 1 incident");
     assert_eq!(project.json("known.json")["known"], json!([]));

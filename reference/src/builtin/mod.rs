@@ -8,6 +8,7 @@ mod merge_dedup;
 mod observe_log;
 mod recall_resource;
 mod recall_static;
+pub mod redis;
 mod remote_service;
 mod reorder_shuffle_by_salt;
 mod reorder_sort;

@@ -5,6 +5,7 @@ use crate::config::declarations::Metadata;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
+use crate::operator::redis::Redis;
 
 /// Init is the function given to [`Registry::register`](crate::Registry::register). The rest of an operator's life is
 /// here, in order.
@@ -35,6 +36,18 @@ pub trait Operator: Send + Sync {
     #[doc(alias = "Closer")]
     fn close(&self) -> Result<(), OperatorError> {
         Ok(())
+    }
+
+    /// The Redis that it reads, for the schedule search.
+    #[doc(hidden)]
+    fn redis_read(&self) -> Option<&dyn Redis> {
+        None
+    }
+
+    /// The Redis that it writes to, for the schedule search.
+    #[doc(hidden)]
+    fn redis_written(&self) -> Option<&dyn Redis> {
+        None
     }
 }
 

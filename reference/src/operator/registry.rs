@@ -18,6 +18,8 @@ pub struct Schema {
     pub(crate) required: Vec<String>,
     pub(crate) optional: Vec<String>,
     pub(crate) templatable: Vec<String>,
+    /// Those of `templatable` that are strings.
+    pub(crate) templatable_text: Vec<String>,
     pub(crate) row_set: RowSetMarkers,
     pub(crate) concurrent_safe: bool,
     /// Its common output is an integer in Go, where a number that came from JSON or Lua is always a float.
@@ -33,6 +35,7 @@ impl Schema {
             required: Vec::new(),
             optional: Vec::new(),
             templatable: Vec::new(),
+            templatable_text: Vec::new(),
             row_set: RowSetMarkers::default(),
             concurrent_safe: false,
             writes_a_count: false,
@@ -55,6 +58,12 @@ impl Schema {
     pub fn templatable(mut self, param: &str) -> Self {
         self.templatable.push(param.to_owned());
         self
+    }
+
+    /// As [`templatable`](Self::templatable), for a string param.
+    pub fn templatable_text(mut self, param: &str) -> Self {
+        self.templatable_text.push(param.to_owned());
+        self.templatable(param)
     }
 
     /// Its result is right when its rows are split into shards, so `data_parallel` may be above 1 (PARALLEL-6).

@@ -110,6 +110,10 @@ fn check_sources(operators: &[OperatorConfig]) -> Result<(), Error> {
 fn static_resources(config: &Config) -> Result<Arc<Row>, ConfigError> {
     let mut resources = Row::new();
     for (name, (kind, value)) in &config.resources {
+        // The Redis operators were given their connections at load.
+        if kind == "redis_connection" {
+            continue;
+        }
         if kind != "static" {
             return Err(ConfigError::UnsupportedResource { name: name.clone(), kind: kind.clone() });
         }

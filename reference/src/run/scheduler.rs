@@ -50,11 +50,12 @@ pub(crate) fn run(plan: &Plan, frame: RequestFrame, context: &Context) -> Execut
             }
         }
     }
-    let result = match failure {
-        Some(error) => Err(error),
-        None => Ok(plan.to_result(&turns.frame.read().expect(NO_PANIC))),
-    };
-    Execution::new(result, trace)
+    // A breakdown during a write-back poisons the lock, and leaves no frame to show.
+    let result = turns.frame.read().ok().map(|frame| plan.to_result(&frame));
+    match failure {
+        Some(error) => Execution { result_so_far: result, ..Execution::new(Err(error), trace) },
+        None => Execution::new(Ok(result.expect(NO_PANIC)), trace),
+    }
 }
 
 /// The turns that may start, and those that are running.

@@ -15,6 +15,7 @@ struct Template {
     param: String,
     field: String,
     may_be_a_count: bool,
+    is_text: bool,
 }
 
 /// The templated params of one operator.
@@ -36,7 +37,8 @@ impl Templates {
                 return Err(OperatorConfigError::NotBareMarker { param: param.clone(), value: text.to_string() });
             };
             let may_be_a_count = counts.0.contains(field);
-            templates.push(Template { param: param.clone(), field: field.to_owned(), may_be_a_count });
+            let is_text = schema.templatable_text.contains(param);
+            templates.push(Template { param: param.clone(), field: field.to_owned(), may_be_a_count, is_text });
         }
         Ok(Self(templates))
     }
@@ -58,6 +60,10 @@ impl Templates {
                 Value::Int(count) if template.may_be_a_count => count.to_string(),
                 _ => display_form(value),
             };
+            if template.is_text {
+                resolved.insert(param, text.into()); // REDIS-4
+                continue;
+            }
             let Ok(number) = text.parse() else { return Err(ExecuteError::TemplateNotInteger { param, text }) };
             resolved.insert(param, Value::Int(number));
         }

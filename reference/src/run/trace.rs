@@ -7,13 +7,16 @@ use crate::data::request::Response;
 use crate::data::value::Value;
 
 /// How one request went.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Execution {
     /// The result, or the first error.
     pub result: Result<Response, Error>,
     /// The operators that ran or were skipped, in pipeline order (TRACE-1 to TRACE-4).
     pub trace: Vec<Trace>,
+    /// If an operator failed, what the flow contract showed of the frame at the end (HTTP-2). Only
+    /// [`Engine::execute`](crate::Engine::execute) gives it.
+    pub result_so_far: Option<Response>,
 }
 
 /// How one operator's turn went.
@@ -66,7 +69,7 @@ impl std::fmt::Display for Warning {
 impl Execution {
     /// `trace` has a place for each operator of the pipeline.
     pub(crate) fn new(result: Result<Response, Error>, trace: Vec<Option<Trace>>) -> Self {
-        Self { result, trace: trace.into_iter().flatten().collect() }
+        Self { result, trace: trace.into_iter().flatten().collect(), result_so_far: None }
     }
 
     /// The operators' warnings, in pipeline order.
@@ -95,8 +98,15 @@ impl Execution {
     }
 }
 
+/// The result so far is left out, since only some ways of running a request give it.
+impl PartialEq for Execution {
+    fn eq(&self, other: &Self) -> bool {
+        self.result == other.result && self.trace == other.trace
+    }
+}
+
 impl From<Error> for Execution {
     fn from(error: Error) -> Self {
-        Self { result: Err(error), trace: Vec::new() }
+        Self { result: Err(error), trace: Vec::new(), result_so_far: None }
     }
 }

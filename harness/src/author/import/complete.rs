@@ -5,6 +5,7 @@ use pine_reference::{Error, Phase, Value, json};
 
 use super::Conversion;
 use crate::author::record::{Draft, spelling};
+use crate::engine::{ReferenceDriver, play};
 use crate::judge::compare::differences;
 use crate::judge::{Allowed, CannotTell, Oracle};
 use crate::model::{Alternative, Expect, ExpectedPhase};
@@ -15,7 +16,10 @@ pub(super) enum Claim {
     Output {
         result: String,
         strict_order: Option<bool>,
+        /// A key that Redis holds afterwards.
+        redis_key: Option<String>,
     },
+    AnyResult,
     Error(ErrorClaim),
 }
 
@@ -42,18 +46,36 @@ pub(super) fn convert(draft: &Draft, claim: &Claim, oracle: &Oracle) -> Result<C
     oracle.knows_every_type = matches!(claim, Claim::Error(claim) if claim.class.as_deref() != Some("ExecutionError"));
     let allowed = oracle.allowed(&scenario, scenario.storage_modes()[0])?;
     let completed = match claim {
-        Claim::Output { result, strict_order } => output(parts.get("config"), result, *strict_order, &allowed),
+        Claim::AnyResult => any_result(&allowed),
+        Claim::Output { result, strict_order, .. } => output(parts.get("config"), result, *strict_order, &allowed),
         Claim::Error(claim) => error(claim, &allowed),
     };
-    let (expect, doubt) = match completed {
+    let (mut expect, mut doubt) = match completed {
         Ok(completed) => completed,
         Err(reason) => return Ok(Conversion::Impossible { reason }),
     };
+    if let Claim::Output { redis_key: Some(key), .. } = claim {
+        let reference = ReferenceDriver::new(oracle.profile).with_timeout(oracle.timeout);
+        let keys = play(&scenario, scenario.storage_modes()[0], &reference)?.redis;
+        if keys.contains_key(key) {
+            expect = format!("{{\"redis\": {}, {}", serde_json::to_string(&keys)?, &expect[1..]);
+        } else {
+            doubt = Some(format!("the reference leaves no key {key:?} in Redis, so the case does not ask for one"));
+        }
+    }
     Ok(match (draft.finish(&scenario, &parts, &expect, &oracle, false)?, doubt) {
         (Err(reason), _) => Conversion::Impossible { reason },
         (Ok(finished), Some(reason)) => Conversion::Doubtful { text: finished.case.source, reason },
         (Ok(finished), None) => Conversion::Exact { text: finished.case.source },
     })
+}
+
+fn any_result(allowed: &Result<Allowed, CannotTell>) -> Completed {
+    let allowed = allowed.as_ref().map_err(|cause| format!("the reference cannot run it: {cause}"))?;
+    match allowed.executions.iter().find_map(|execution| execution.result.as_ref().err()) {
+        Some(error) => Err(format!("it expects some result, and the reference gives the error `{error}`")),
+        None => Ok((to_json(allowed.alternatives())?, None)),
+    }
 }
 
 fn error(claim: &ErrorClaim, allowed: &Result<Allowed, CannotTell>) -> Completed {

@@ -49,7 +49,7 @@ pub(super) fn question(file: Object, case: Object) -> Question {
             "pipeline_group": {{"main": {{"pipeline": [{name}]}}}}, "flow_contract": {contract}}}"#
     );
     let as_text = |common, items: Vec<Row>| frame(Node::Object(common), items.into_iter().map(Node::Object).collect());
-    let claim = Claim::Output { result: as_text(new_common, new_items), strict_order: Some(true) };
+    let claim = Claim::Output { result: as_text(new_common, new_items), redis_key: None, strict_order: Some(true) };
     Ok((Draft { config, data: as_text(common, items), ..Draft::default() }, claim))
 }
 

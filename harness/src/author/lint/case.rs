@@ -45,7 +45,7 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
                 reached.extend(found.0.is_none().then_some(allowed));
                 found
             }
-            Err(CannotTell::Timing | CannotTell::Flags) => return Ok(findings),
+            Err(CannotTell::Timing | CannotTell::Flags | CannotTell::NeedsServer) => return Ok(findings),
             // One schedule that the case does not accept is enough, however many there are.
             Err(cause) => match oracle.admits(&scenario, storage, expect)? {
                 Verdict::Wrong(mismatch) => (Some(mismatch), true),
@@ -84,7 +84,7 @@ fn unreached(expect: &Expect, reached: &[Allowed]) -> Vec<Finding> {
 pub(super) fn content(case: &Case) -> String {
     let mut whole: serde_json::Value = serde_json::from_str(&case.source).unwrap_or_default();
     whole.sort_all_objects();
-    ["config", "resources", "downstream", "data", "flags", "session", "expect"]
+    ["config", "resources", "downstream", "redis", "data", "flags", "session", "expect"]
         .map(|key| whole[key].to_string())
         .join("\n")
 }

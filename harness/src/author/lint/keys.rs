@@ -34,6 +34,7 @@ const SLIP: usize = 2;
 /// The built-in operators and the probes.
 pub(super) fn registry(sandbox: &Sandbox) -> Registry {
     let mut registry = Registry::builtin_in(sandbox);
+    pine_reference::redis::register(&mut registry, Default::default());
     ProbeLog::default().register(&mut registry);
     registry
 }

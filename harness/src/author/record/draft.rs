@@ -21,6 +21,7 @@ pub struct Draft {
     pub config: String,
     pub resources: Option<String>,
     pub downstream: Option<String>,
+    pub redis: Option<String>,
     pub data: String,
 }
 
@@ -116,6 +117,7 @@ impl Draft {
             ("config", Some(self.config.clone())),
             ("resources", self.resources.clone()),
             ("downstream", self.downstream.clone()),
+            ("redis", self.redis.clone()),
             ("data", Some(self.data.clone())),
         ]
     }

@@ -117,6 +117,11 @@ fn with_extras_updated(session: &Session, old: &Expect, observation: &Observatio
     if fails(Expect { request_after: old.request_after.clone(), ..Expect::default() }) {
         new.request_after = run.request_after.clone();
     }
+    for (key, part) in &mut new.http {
+        *part = run.http.get(key).cloned().unwrap_or_default();
+    }
+    new.steps = observation.steps.clone();
+    new.redis = old.redis.as_ref().map(|_| observation.redis.clone());
     let others = observation.runs.iter().enumerate().filter(|(position, _)| *position != request);
     for (expected, (_, run)) in new.before.iter_mut().chain(&mut new.beside).zip(others) {
         let seen = Seen::of_engine(&run.outcome, false);

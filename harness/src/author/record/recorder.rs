@@ -60,7 +60,11 @@ impl<'a> Recorder<'a> {
             Err(refusal) => return Ok(Err(refusal)),
         };
         let expect = match old {
-            None => expectation::fresh(seen),
+            None => {
+                // What an engine writes to Redis is as much its answer as the result is.
+                let writes = scenario.writes_to_redis() && seen.len() == 1;
+                Expect { redis: writes.then(|| observed[0].1.redis.clone()), ..expectation::fresh(seen) }
+            }
             Some((old, profiles)) => {
                 let elsewhere = self.in_other_profiles(scenario, old, profiles)?;
                 expectation::like(old, &seen, &elsewhere, &scenario.session, &observed[0].1)
@@ -104,11 +108,11 @@ impl<'a> Recorder<'a> {
         let oracle = old.map_or(self.oracle.clone(), |old| self.oracle.for_author_of(old));
         let allowed = match oracle.allowed(scenario, observed[0].0)? {
             Ok(allowed) => allowed,
-            Err(CannotTell::Timing) => return alone(Vec::new()),
+            Err(CannotTell::Timing | CannotTell::NeedsServer) => return alone(Vec::new()),
             Err(cause) if self.is_reference() => {
                 let cure = match cause {
                     CannotTell::TooManySchedules => "put independent operators in order with `sources`",
-                    _ => "record it from an engine, with --cli or --adapter",
+                    _ => "record it from an engine, with --cli, --adapter or --server",
                 };
                 return Ok(Err(format!("the reference cannot answer for this: {cause}; {cure}")));
             }
@@ -162,7 +166,8 @@ pub(super) fn reference_failure(oracle: &Oracle, scenario: &Scenario, expect: &E
     let has_extras = expect.warnings.is_some()
         || !expect.snapshots.is_empty()
         || expect.trace.is_some()
-        || expect.request_after.is_some();
+        || expect.request_after.is_some()
+        || expect.redis.is_some();
     let is_about_more = has_extras || !expect.probes.is_empty() || expect.sent.is_some() || scenario.steps().len() > 2;
     match oracle.admits(scenario, scenario.storage_modes()[0], expect)? {
         Verdict::Wrong(mismatch) => Ok(Some(mismatch.summary())),

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use super::driver::Driver;
 use super::process::{self, End, Process};
 use super::protocol::Job;
+use super::services::redis;
 use crate::model::{Feature, Observation, Outcome};
 use crate::support::text::shell_quote;
 
@@ -91,16 +92,18 @@ impl Driver for CliDriver {
     }
 
     fn features(&self) -> BTreeSet<Feature> {
-        [Feature::Runner].into()
+        [Feature::Runner].into_iter().chain(redis::feature()).collect()
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {
-        let mut observation = Observation::default();
-        for request in job.requests() {
-            let (outcome, stderr) = self.run_request(job, request)?;
-            observation.runs.push(outcome.into());
-            observation.circumstances.stderr = stderr;
-        }
-        Ok(observation)
+        redis::beside(job, |job| {
+            let mut observation = Observation::default();
+            for request in job.requests() {
+                let (outcome, stderr) = self.run_request(job, request)?;
+                observation.runs.push(outcome.into());
+                observation.circumstances.stderr = stderr;
+            }
+            Ok(observation)
+        })
     }
 }

@@ -10,8 +10,9 @@ use anyhow::{Result, anyhow};
 use pine_reference::Value;
 use tiny_http::{Server, StatusCode};
 
+use super::Gate;
 use crate::engine::process::OUTPUT_BYTES;
-use crate::model::{Downstream, Observation, Outcome};
+use crate::model::{Downstream, Observation};
 use crate::support::exact::read_exactly;
 
 /// Requests beyond this many are answered but not kept.
@@ -20,6 +21,7 @@ const KEPT_REQUESTS: usize = 10_000;
 /// It stops when it is dropped.
 pub(crate) struct StandIn {
     pub port: u16,
+    pub gate: Arc<Gate>,
     server: Arc<Server>,
     received: Option<JoinHandle<Vec<Value>>>,
     /// Dropping this cuts a delay short.
@@ -45,6 +47,8 @@ impl StandIn {
         body += &" ".repeat(answer.pad_to.unwrap_or(0).saturating_sub(body.len()));
         let (delay, (running, stopped)) = (answer.delay_ms.map(Duration::from_millis), mpsc::channel());
         let (response, listener) = (response(answer.status.unwrap_or(200), &body), server.clone());
+        let (response, gate): (Arc<str>, Arc<Gate>) = (response.into(), Arc::default());
+        let replies = gate.clone();
 
         let received = std::thread::spawn(move || {
             let mut received = Vec::new();
@@ -62,12 +66,12 @@ impl StandIn {
                 if let Some(delay) = delay {
                     let _ = stopped.recv_timeout(delay);
                 }
-                let mut client = request.into_writer();
-                let _ = client.write_all(response.as_bytes()).and_then(|()| client.flush());
+                let (mut client, response) = (request.into_writer(), response.clone());
+                replies.pass(move || _ = client.write_all(response.as_bytes()).and_then(|()| client.flush()));
             }
             received
         });
-        Ok(Self { port, server, received: Some(received), running: Some(running), _holder: holder })
+        Ok(Self { port, gate, server, received: Some(received), running: Some(running), _holder: holder })
     }
 
     /// Adds what was received, and takes this run's port out of error messages, so that they are the same every run.
@@ -75,13 +79,7 @@ impl StandIn {
         self.running = None;
         self.server.unblock();
         observation.sent = self.received.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-        let without_port = |text: &mut String| *text = text.replace(&format!("127.0.0.1:{}", self.port), "127.0.0.1:0");
-        for run in &mut observation.runs {
-            run.warnings.iter_mut().for_each(without_port);
-            if let Outcome::Error(error) = &mut run.outcome {
-                [&mut error.message, &mut error.line].into_iter().for_each(without_port);
-            }
-        }
+        observation.hide_port(self.port);
         observation
     }
 }

@@ -40,6 +40,7 @@ pub(super) struct Builder<'a> {
     pub fields: Vec<Field>,
     /// How many rows there are, until an operator may have changed that.
     pub row_count: Option<usize>,
+    pub redis_place: Option<super::redis::Place>,
     /// The item fields of the request, which recalled rows have too.
     pub columns: Vec<Field>,
     /// Skip fields of the branches that are open.
@@ -58,6 +59,7 @@ pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
         operator: Value::Null,
         fields: Vec::new(),
         row_count: None,
+        redis_place: None,
         columns: Vec::new(),
         guards: Vec::new(),
         operators: Map::new(),
@@ -68,7 +70,9 @@ pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
         builder.branch();
         builder.add(Builder::any_operator);
     }
-    if scale.has_session && builder.has(Feature::Adapter) && builder.sample.get("downstream").is_none() {
+    // A server takes long to start, so it always gets several requests. With Redis, one would change the next's answer.
+    let has_services = ["downstream", "redis"].iter().any(|service| builder.sample.get(service).is_some());
+    if (scale.has_session && builder.has(Feature::Adapter) || builder.has(Feature::Server)) && !has_services {
         // A probe's calls name rows, and with fewer rows several of them could be bad.
         builder.session(builder.operators.values().all(|operator| operator.get("calls").is_none()));
     }
@@ -77,7 +81,14 @@ pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
 
 impl Builder<'_> {
     pub fn has(&self, feature: Feature) -> bool {
-        self.identity.features.contains(&feature)
+        let would_hide_redis = feature == Feature::Resources && self.redis_place.is_some();
+        self.identity.features.contains(&feature) && !would_hide_redis
+    }
+
+    /// The name of the last operator so far whose type passes a test.
+    pub fn last_operator_of(&self, test: fn(&str) -> bool) -> Option<String> {
+        let mut operators = self.operators.iter().rev();
+        operators.find(|(_, operator)| operator["type_name"].as_str().is_some_and(test)).map(|(name, _)| name.clone())
     }
 
     pub fn value(&mut self, kind: Kind) -> Value {
@@ -240,7 +251,7 @@ impl Builder<'_> {
             self.declare(Side::Common, list, &guard);
             self.operator["skip"] = json!(self.guards);
         }
-        if !self.operators.is_empty() && self.dice.chance(8) {
+        if !self.operators.is_empty() && self.operator.get("sources").is_none() && self.dice.chance(8) {
             self.operator["sources"] = json!([format!("op{}", self.dice.below(self.operators.len()))]);
         }
         // The Recalls of a long pipeline would have too many orders.
@@ -294,6 +305,10 @@ impl Builder<'_> {
                 config["flow_contract"][side.key("input")] = json!([fields[0]]);
             }
             config["flow_contract"][side.key("output")] = json!(fields);
+        }
+        if self.redis_place.is_some() {
+            let params = json!({"addr": "127.0.0.1:0"});
+            config["resource_config"]["cache"] = json!({"type": "redis_connection", "interval": -1, "params": params});
         }
         self.sample["config"] = config;
         self.sample

@@ -8,6 +8,7 @@ mod lua;
 mod operators;
 mod places;
 mod probes;
+mod redis;
 mod scale;
 mod values;
 
@@ -28,7 +29,7 @@ pub const SAMPLE_BYTES: usize = 1024;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sample {
-    /// An object with `config` and `data`, and perhaps `resources`, `downstream` and `session`.
+    /// An object with `config` and `data`, and perhaps `resources`, `downstream`, `redis` and `session`.
     pub json: Value,
 }
 
@@ -63,6 +64,9 @@ impl Sample {
         if let Some(downstream) = &scenario.downstream {
             json["downstream"] = parse(&serde_json::to_string(downstream)?)?;
         }
+        if let Some(redis) = &scenario.redis {
+            json["redis"] = serde_json::to_value(redis)?;
+        }
         for (list, requests) in [("before", &scenario.session.before), ("beside", &scenario.session.beside)] {
             if !requests.is_empty() {
                 json["session"][list] =
@@ -83,6 +87,7 @@ impl Sample {
         let mut scenario = Scenario::new(&json["config"].to_string(), &json["data"].to_string());
         scenario.resources = json.get("resources").map(|resources| resources.to_string().into());
         scenario.downstream = json.get("downstream").and_then(|answer| serde_json::from_str(&answer.to_string()).ok());
+        scenario.redis = json.get("redis").and_then(|redis| serde_json::from_value(redis.clone()).ok());
         let requests = |list: &str| {
             let requests = json["session"][list].as_array().into_iter().flatten();
             requests.filter_map(|request| serde_json::value::to_raw_value(request).ok()).collect()

@@ -11,7 +11,9 @@ impl Builder<'_> {
     pub fn any_operator(&mut self) {
         // Most of a long pipeline computes features, as real ones do, and so its rows last.
         let is_feature = self.scale.operators.is_some() && self.dice.chance(60);
-        match if is_feature { self.dice.pick(&[0, 21, 17, 19]) } else { self.dice.below(32) } {
+        let choice = if is_feature { self.dice.pick(&[0, 21, 17, 19]) } else { self.dice.below(32) };
+        match choice {
+            _ if self.wants_redis(choice) => self.redis(),
             3 | 4 => self.recall(),
             5 | 6 => self.sort(),
             7 | 8 => self.condition(),

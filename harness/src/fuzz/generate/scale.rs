@@ -6,9 +6,13 @@ use serde_json::{Map, Value, json};
 
 use super::builder::{Builder, Field};
 use super::values::{Dice, Kind};
+use crate::model::Feature;
 
 /// The sizes at which engines tend to change their ways.
 const THRESHOLDS: [usize; 10] = [12, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096];
+
+/// With these, a server gets 32 requests each time that it is started.
+const MORE_FOR_A_SERVER: usize = 29;
 
 /// The default is a small sample of one request.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,5 +81,12 @@ impl Builder<'_> {
             true => json!({"before": [larger], "beside": [second]}),
             false => json!({"before": [larger, second]}),
         };
+        if self.has(Feature::Server) {
+            for count in 0..MORE_FOR_A_SERVER {
+                let count = (count % 10).min(self.scale.max_rows.unwrap_or(count));
+                let request = json!({"common": self.sample["data"]["common"], "items": self.many_rows(count)});
+                self.sample["session"]["before"].as_array_mut().expect("it was just made").push(request);
+            }
+        }
     }
 }

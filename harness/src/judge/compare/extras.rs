@@ -8,7 +8,7 @@ use super::values::{differences, path_to_key};
 use crate::model::{Expect, Observation, Run, Symptom, TraceEntry};
 
 pub(super) fn of_request(expect: &Expect, run: &Run) -> Option<Mismatch> {
-    let checks = [warnings, snapshots, trace, request_after];
+    let checks = [warnings, http, snapshots, trace, request_after];
     checks.iter().find_map(|check| check(expect, run))
 }
 
@@ -22,6 +22,12 @@ fn warnings(expect: &Expect, run: &Run) -> Option<Mismatch> {
         let expected: Vec<Value> = expected.iter().map(|warning| warning.as_str().into()).collect();
         in_any_order(Symptom::WrongWarnings, "warnings", &expected, run.warnings.iter().map(as_expected).collect())
     })
+}
+
+/// The oracle's runs are no server's answers, and only a server is given a case that expects one.
+fn http(expect: &Expect, run: &Run) -> Option<Mismatch> {
+    let mut parts = expect.http.iter().filter(|_| !run.http.is_empty());
+    parts.find_map(|(key, part)| exactly(Symptom::WrongHttpAnswer, &path_to_key("http", key), part, &run.http[key]))
 }
 
 fn snapshots(expect: &Expect, run: &Run) -> Option<Mismatch> {
@@ -73,7 +79,16 @@ pub(super) fn of_session(expect: &Expect, observation: &Observation) -> Option<M
             }
         })
     });
-    probes.or_else(|| in_any_order(Symptom::WrongRequestSent, "sent", expect.sent.as_ref()?, observation.sent.clone()))
+    let sent = || in_any_order(Symptom::WrongRequestSent, "sent", expect.sent.as_ref()?, observation.sent.clone());
+    let steps = || {
+        let [expected, actual] = [&expect.steps, &observation.steps].map(|steps| steps.iter().cloned().collect());
+        exactly(Symptom::WrongServerStep, "steps", &expected, &actual)
+    };
+    let redis = || {
+        let as_json = |keys| serde_json::to_value(keys).and_then(serde_json::from_value).unwrap_or_default();
+        exactly(Symptom::WrongRedisContents, "redis", &as_json(expect.redis.as_ref()?), &as_json(&observation.redis))
+    };
+    probes.or_else(sent).or_else(steps).or_else(redis)
 }
 
 /// All that a case can expect of one probe, from the events of a session.

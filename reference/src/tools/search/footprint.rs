@@ -13,6 +13,8 @@ pub enum Part {
     ItemField(String),
     /// Which rows there are, and their order. Whoever touches an item field reads this too.
     Rows,
+    /// No part of the frame, but operators race for it in the same way.
+    Redis,
 }
 
 /// It starts from the config, and grows as the operator is seen to do more.
@@ -45,6 +47,12 @@ impl Footprint {
         }
         if config.row_set.mutates {
             footprint.write_back_writes.insert(Part::Rows);
+        }
+        if step.operator.redis_read().is_some() {
+            footprint.input_reads.insert(Part::Redis);
+        }
+        if step.operator.redis_written().is_some() {
+            footprint.write_back_writes.insert(Part::Redis);
         }
         footprint
     }

@@ -11,6 +11,7 @@ mod footprint;
 pub mod listing;
 mod order;
 mod races;
+mod redis;
 mod reduced;
 mod runs;
 mod state;

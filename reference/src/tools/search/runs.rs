@@ -10,6 +10,7 @@ use crate::run::plan::Plan;
 use crate::run::step::Pending;
 use crate::tools::search::digest::{Digest, Digester};
 use crate::tools::search::footprint::Footprint;
+use crate::tools::search::redis::uses_redis;
 
 /// About how many bytes the remembered runs may take.
 const REMEMBERED: usize = 32 << 20;
@@ -37,6 +38,9 @@ impl<'a> Runs<'a> {
     }
 
     pub fn run(&mut self, position: usize, input: &OperatorInput) -> Run {
+        if uses_redis(&*self.plan.steps[position].operator) {
+            return self.run_anew(position, input);
+        }
         let Some(remembered) = &self.remembered else { return self.run_anew(position, input) };
         let mut digester = Digester::new();
         digester.add(position);

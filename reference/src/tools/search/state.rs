@@ -12,6 +12,7 @@ use crate::run::trace::Trace;
 use crate::tools::search::digest::{Digest, Digester};
 use crate::tools::search::footprint::Part;
 use crate::tools::search::listing::{Listing, SearchEnd, Searching};
+use crate::tools::search::redis::RedisWrites;
 use crate::tools::search::runs::Runs;
 
 /// How far one operator has come.
@@ -39,6 +40,7 @@ pub struct State<'a> {
     pub stages: Vec<Stage>,
     pending: BTreeMap<usize, Pending>,
     trace: Vec<Option<Trace>>,
+    redis: RedisWrites,
 }
 
 impl<'a> State<'a> {
@@ -53,6 +55,7 @@ impl<'a> State<'a> {
             stages: vec![Stage::ToRead; plan.steps.len()],
             pending: BTreeMap::new(),
             trace: vec![None; plan.steps.len()],
+            redis: RedisWrites::default(),
         };
         state.add_movers(ready);
         state
@@ -84,7 +87,9 @@ impl<'a> State<'a> {
         match step.build_input(runs.context, &self.frame).map_err(|error| vec![error])? {
             None => self.finish(mover, step.skipped().trace, runs.plan),
             Some(input) => {
-                self.pending.insert(mover.position, runs.run(mover.position, &input)?);
+                let pending =
+                    self.redis.around(mover.position, &*step.operator, || runs.run(mover.position, &input))?;
+                self.pending.insert(mover.position, pending);
                 self.stages[mover.position] = Stage::ToWriteBack;
             }
         }
@@ -95,6 +100,7 @@ impl<'a> State<'a> {
         let step = &runs.plan.steps[mover.position];
         let turn = step.write_back(&mut self.frame, pending);
         turn.result.map_err(|error| vec![error])?;
+        self.redis.write_back(mover.position);
         self.finish(mover, turn.trace, runs.plan);
         Ok(())
     }
@@ -132,6 +138,7 @@ impl<'a> State<'a> {
                     }
                 }
                 Part::Rows => {}
+                Part::Redis => digester.add(&self.redis),
             }
         }
         for pending in self.pending.values() {

@@ -1,0 +1,161 @@
+//! Hot reload, shutdown, and a client that goes away.
+//!
+//! No verdict here rests on timing. A wait that ends too soon on a busy machine can only let a fault go unseen, until
+//! it is as long as the time-out.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use pine_reference::{Row, Value};
+
+use super::client::Exchange;
+use super::running::Running;
+use crate::engine::play::config_for_services;
+use crate::model::{Action, Outcome, Run, ServerStep};
+use crate::support::exact::read_exactly;
+
+/// Pineapple's servers look at their config every two seconds.
+const TWO_LOOKS: Duration = Duration::from_secs(4);
+/// How long a request stays in flight after a reload, a signal or a hang-up, for that to do its harm.
+const GRACE: Duration = Duration::from_millis(500);
+/// The clients of steady traffic, and the pause that each makes between requests.
+const CLIENTS: usize = 2;
+const PAUSE: Duration = Duration::from_millis(10);
+/// More changes of answer than a right server gives. Keeping no more makes a failure read the same on every run.
+const MOST_ANSWERS: usize = 3;
+
+impl Running<'_> {
+    /// Gives what was seen, in the form that a case expects it. Each request that it sends is `message`.
+    pub fn take(&self, step: &ServerStep, message: &[u8]) -> Result<Row> {
+        let mut seen = Row::new();
+        let mut note = |key: &str, value| seen.insert(key.to_owned(), value);
+        let before = self.ask(message);
+        let connections = self.job.redis_server.as_ref().map(|redis| redis.clients()).transpose()?;
+        let mut in_flight = if step.in_flight { Some(self.hold(message)) } else { None };
+        match step.action {
+            Action::Reload => {
+                let (answers, held) = self.reload(step, message, before, in_flight.take())?;
+                note("answers", answers.into());
+                held.map(|held| note("in_flight", held));
+                if let (Some(redis), Some(old)) = (&self.job.redis_server, connections) {
+                    let left = || redis.clients().map(|now| now.intersection(&old).count());
+                    self.wait_until(self.timeout, || left().is_ok_and(|left| left == 0));
+                    note("old_redis_connections", if left()? == 0 { "closed" } else { "open" }.into());
+                }
+            }
+            Action::Shutdown => {
+                if let Some(config) = step.new_config() {
+                    self.replace_config(config)?;
+                    self.wait_until(TWO_LOOKS, || false);
+                }
+                self.terminate();
+                in_flight.map(|exchange| note("in_flight", self.release(exchange)));
+                self.wait_until(self.timeout, || false);
+                note("exits", self.has_exited().into());
+            }
+            Action::Abandon => {
+                drop(in_flight.unwrap_or_else(|| self.start(&message[..message.len() - 1])));
+                self.wait_until(GRACE, || false);
+                self.job.gate.iter().for_each(|gate| gate.open());
+                note("answers", changes([before, self.ask(message)]).into());
+            }
+        }
+        Ok(seen)
+    }
+
+    /// The answers of the client that saw the most changes, and that of the request in flight.
+    fn reload(
+        &self,
+        step: &ServerStep,
+        message: &[u8],
+        before: Value,
+        in_flight: Option<std::io::Result<Exchange>>,
+    ) -> Result<(Vec<Value>, Option<Value>)> {
+        let (has_changed, is_over) = (AtomicBool::new(false), AtomicBool::new(false));
+        // A server may let no request pass the one in flight, and then it cannot be asked.
+        let refusals = if in_flight.is_none() { self.refused_reloads() } else { None };
+        let is_taken_up = || has_changed.load(Ordering::Relaxed);
+        let client = || {
+            let mut answers = vec![before.clone()];
+            while !is_over.load(Ordering::Relaxed) && answers.len() < MOST_ANSWERS {
+                answers = changes(answers.into_iter().chain([self.ask(message)]));
+                has_changed.fetch_or(answers.len() > 1, Ordering::Relaxed);
+                std::thread::sleep(PAUSE);
+            }
+            answers
+        };
+        self.replace_config(step.new_config().unwrap_or_default())?;
+        let (seen, held) = std::thread::scope(|scope| {
+            let clients = Vec::from_iter((0..CLIENTS).map(|_| scope.spawn(client)));
+            let held = in_flight.map(|exchange| {
+                self.wait_until(TWO_LOOKS, is_taken_up);
+                self.release(exchange)
+            });
+            self.wait_until(self.timeout, || is_taken_up() || refusals.is_some() && self.refused_reloads() > refusals);
+            self.wait_until(GRACE, || false);
+            is_over.store(true, Ordering::Relaxed);
+            (Vec::from_iter(clients.into_iter().map(|client| client.join().expect("a client does not panic"))), held)
+        });
+        let after = self.ask(message);
+        let seen = seen.into_iter().map(|answers| changes(answers.into_iter().chain([after.clone()])));
+        Ok((seen.max_by_key(Vec::len).unwrap_or_default(), held))
+    }
+
+    fn ask(&self, message: &[u8]) -> Value {
+        in_short(self.finish(self.start(message)))
+    }
+
+    /// Starts a request, and waits until it has called the stand-in.
+    fn hold(&self, message: &[u8]) -> std::io::Result<Exchange> {
+        let gate = self.job.gate.as_ref().expect("a step with a request in flight has a downstream");
+        gate.catch_next();
+        let exchange = self.start(message)?;
+        match self.wait_until(self.timeout, || gate.has_caught()) {
+            true => Ok(exchange),
+            false => Err(std::io::ErrorKind::TimedOut.into()),
+        }
+    }
+
+    fn release(&self, exchange: std::io::Result<Exchange>) -> Value {
+        self.wait_until(GRACE, || false);
+        self.job.gate.iter().for_each(|gate| gate.open());
+        in_short(self.finish(exchange))
+    }
+
+    /// In one move, so that the server never reads half a file. C++ compares the times of files in whole seconds.
+    fn replace_config(&self, config: &str) -> Result<()> {
+        let draft = self.config.with_extension("new");
+        let replace = || {
+            std::fs::write(&draft, config_for_services(config, self.job))?;
+            let later = self.config.metadata()?.modified()?.max(SystemTime::now()) + Duration::from_secs(2);
+            std::fs::File::options().write(true).open(&draft)?.set_modified(later)?;
+            std::fs::rename(&draft, self.config)
+        };
+        replace().with_context(|| format!("cannot replace {}", self.config.display()))
+    }
+
+    /// It only saves waiting for a change that will not come, so a server need not tell.
+    fn refused_reloads(&self) -> Option<i64> {
+        let stats = read_exactly(str::from_utf8(&self.get("/stats").ok()?.body).ok()?).ok()?;
+        stats.get("server").get("reload_error_count").as_i64()
+    }
+}
+
+/// The first few answers, without those that repeat the one before.
+fn changes(answers: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut answers = Vec::from_iter(answers);
+    answers.dedup();
+    answers.truncate(MOST_ANSWERS);
+    answers
+}
+
+/// A result, or else a few words.
+fn in_short(run: Run) -> Value {
+    match run.outcome {
+        Outcome::Output(output) => output,
+        Outcome::Error(error) => format!("error: {}", error.message).into(),
+        Outcome::Crash(_) => "lost".into(),
+        other => other.symptom().map_or("", |symptom| symptom.in_words()).into(),
+    }
+}

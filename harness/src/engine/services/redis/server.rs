@@ -1,0 +1,90 @@
+//! A real `redis-server` on loopback, for one job.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, bail};
+use pine_reference::Value;
+use pine_reference::redis::{Contents, DataType, Entry, Redis};
+use tempfile::TempDir;
+
+use super::connection::Connection;
+use crate::engine::process::{End, Process};
+
+const START_TIME: Duration = Duration::from_secs(30);
+
+/// Where `redis-server` is, if it is on the PATH.
+pub(super) fn program() -> Option<&'static Path> {
+    static FOUND: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let is_program = |path: &PathBuf| path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("redis-server")).find(is_program)
+    });
+    FOUND.as_deref()
+}
+
+/// It is killed when it is dropped.
+pub(crate) struct RedisServer {
+    connection: Connection,
+    _process: Process,
+    _folder: TempDir,
+}
+
+impl RedisServer {
+    pub(super) fn start(address: SocketAddr, contents: &Contents) -> Result<Self> {
+        let program = program().context("this needs the program redis-server on the PATH; install Redis")?;
+        // In an empty folder it finds no data to load.
+        let folder = TempDir::with_prefix("pine-conform-").context("cannot make a temporary folder")?;
+        let (program, port) = (program.to_string_lossy(), address.port().to_string());
+        let words = [&*program, "--bind", "127.0.0.1", "--port", &port, "--save", "", "--dir"].map(str::to_owned);
+        let mut process = Process::spawn(&words, &[folder.path().as_os_str()], Stdio::null())?;
+        // Only its own word shows that the port is its own.
+        let is_ready = |log: &[u8]| String::from_utf8_lossy(log).contains("Ready to accept connections");
+        if !matches!(process.wait(&[], START_TIME, is_ready)?, End::Heard) {
+            bail!("{program} did not start\n{}{}", String::from_utf8_lossy(&process.stdout), process.stderr_excerpt());
+        }
+        let address = address.to_string();
+        let connection = Connection::new(&Value::map([("addr", address.as_str().into())]), &[address]);
+        for (key, entry) in contents {
+            connection.write(key, entry.clone()).map_err(Error::msg).context("cannot fill Redis")?;
+        }
+        Ok(Self { connection, _process: process, _folder: folder })
+    }
+
+    pub(super) fn contents(&self) -> Result<Contents> {
+        let read = || {
+            let mut contents = Contents::new();
+            for key in self.connection.query::<(Vec<Vec<u8>>,)>(redis::pipe().keys("*"))?.0 {
+                let (kind, millis): (String, i64) = self.connection.query(redis::pipe().key_type(&key).pttl(&key))?;
+                let key = String::from_utf8_lossy(&key).into_owned();
+                // A key of any other type is no operator's work, and shows as an empty list.
+                let (data_type, values) = match DataType::named(&kind) {
+                    Some(data_type) => (data_type, self.connection.read(&key, data_type)?),
+                    None => (DataType::List, Vec::new()),
+                };
+                let ttl_seconds = u64::try_from(millis).ok().map(|millis| millis.div_ceil(1000));
+                contents.insert(key, Entry::new(data_type, values, ttl_seconds));
+            }
+            Ok::<_, String>(contents)
+        };
+        read().map_err(Error::msg).context("cannot read Redis")
+    }
+
+    /// The ids of the engine's connections.
+    pub fn clients(&self) -> Result<BTreeSet<u64>> {
+        let asked = self.connection.query(redis::pipe().cmd("CLIENT").arg("ID").cmd("CLIENT").arg("LIST"));
+        let (own, list): (u64, String) = asked.map_err(Error::msg).context("cannot list the clients of Redis")?;
+        let ids = list.lines().filter_map(|client| client.strip_prefix("id=")?.split(' ').next()?.parse().ok());
+        Ok(ids.filter(|&id| id != own).collect())
+    }
+}
+
+impl std::fmt::Debug for RedisServer {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("RedisServer").finish_non_exhaustive()
+    }
+}
