@@ -77,6 +77,7 @@ pub use base::operator_error::OperatorError;
 pub use base::operator_type::OperatorType;
 pub use base::profile::Profile;
 pub use base::shortfall::Shortfall;
+pub use base::unspecified::{Ground, Unspecified};
 pub use builtin::sandbox::Sandbox;
 #[doc(hidden)]
 pub use compat::{compile, frame, json, operators};

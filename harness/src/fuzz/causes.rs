@@ -74,6 +74,7 @@ impl Trigger {
             && self.needs.is_subset(traits)
             && mismatch.engine_message().unwrap_or_default().contains(&self.says)
             && mismatch.differences.iter().all(|difference| difference.path.ends_with(&self.at))
+            && mismatch.differences.iter().all(|difference| difference.got.starts_with(&self.gives))
     }
 }
 

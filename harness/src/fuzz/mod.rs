@@ -10,6 +10,7 @@ mod edit;
 mod findings;
 pub mod generate;
 mod round;
+mod script;
 mod shrink;
 mod summary;
 mod traits;

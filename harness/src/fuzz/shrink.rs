@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::edit::{Edit, OPERATORS};
 use super::generate::{Sample, child};
-use super::{traits, without};
+use super::{script, traits, without};
 use crate::judge::Oracle;
 
 /// The most parts that a list is cut into.
@@ -61,7 +61,10 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
     plan.steps.push(Edit::InlineFirst);
     plan.steps.extend(operators.iter().cloned().map(Edit::Neutralize));
     // A trait that is left at the end counts as evidence, so each must have been tried.
-    let plainer = traits::telling(whole).into_iter().filter_map(|name| without::one(whole, &name, None));
+    let plainer = traits::telling(whole)
+        .into_iter()
+        .filter(|name| !name.starts_with(traits::SCRIPT))
+        .filter_map(|name| without::one(whole, &name, None));
     plan.steps.extend(plainer.map(Edit::Become));
     plan.steps.extend(["resources", "downstream"].map(|key| Edit::RemoveKey(String::new(), key.to_owned())));
     let projected =
@@ -75,6 +78,7 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
     let requests = whole.request_places();
     requests.iter().for_each(|request| plan.elements(&child(request, "items")));
     operators.iter().for_each(|name| plan.operator(&child(OPERATORS, name)));
+    plan.steps.extend(script::smaller(whole));
     for list in plan.keys("/config/flow_contract") {
         plan.steps.push(Edit::RemoveKey("/config/flow_contract".into(), list.clone()));
         plan.elements(&child("/config/flow_contract", &list));

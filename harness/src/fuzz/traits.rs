@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::edit::is_neutral;
 use super::generate::Sample;
+use super::script;
 
 pub(super) type Traits = BTreeSet<String>;
 
@@ -68,11 +69,10 @@ pub(super) fn of_operator(operator: &Value) -> Traits {
 
     let mut traits: Traits = found.into_iter().map(str::to_owned).collect();
     traits.extend(["order", "direction"].iter().filter_map(|key| Some(format!("{key}:{}", operator[key].as_str()?))));
-    traits.extend(script_parts(operator["lua_script"].as_str().unwrap_or("")));
     traits
 }
 
-/// The kinds of value and of name, wherever they are, and sub-flows.
+/// The kinds of value and of name, wherever they are, sub-flows, and what scripts have in them.
 pub(super) fn of_values(sample: &Sample) -> Traits {
     let mut found = BTreeSet::new();
     sample.each_value(&mut |value| at_any_depth(value, &mut found));
@@ -80,7 +80,7 @@ pub(super) fn of_values(sample: &Sample) -> Traits {
     found.extend(sample.rows().nth(FEW_ROWS).map(|_| "many rows"));
     found.extend((!odd_names(sample).is_empty()).then_some(ODD_NAME));
     found.extend(sample.json["config"]["pipeline_config"].get("pipeline_map").map(|_| "sub-flow"));
-    found.into_iter().map(str::to_owned).collect()
+    found.into_iter().map(str::to_owned).chain(script::traits(sample)).collect()
 }
 
 /// What a sample comes to, where that cannot be seen in the sample itself.
@@ -140,9 +140,4 @@ pub(super) fn of_value(value: &Value) -> Option<&'static str> {
         Value::Array(_) => Some("list"),
         Value::Object(_) => Some("map"),
     }
-}
-
-fn script_parts(script: &str) -> impl Iterator<Item = String> {
-    const PARTS: &[&str] = &["#", "..", "/", "*", "-", "+", "{", "tostring", "type", "math.", "string.", "error"];
-    PARTS.iter().filter(move |part| script.contains(**part)).map(|part| format!("{SCRIPT}{part}"))
 }

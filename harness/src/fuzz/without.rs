@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::edit::OPERATORS;
 use super::generate::Sample;
+use super::script;
 use super::traits::{self, ODD_NAME, OPTIONS, SESSION};
 use crate::model::Trigger;
 
@@ -25,6 +26,8 @@ pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option
         names.iter().zip(0..).for_each(|(odd, number)| rename(&mut changed.json, odd, &format!("f{number}")));
     } else if name == SESSION {
         changed.json.as_object_mut()?.shift_remove("session");
+    } else if let Some(construct) = name.strip_prefix(traits::SCRIPT) {
+        script::take_out(&mut changed, construct, operator);
     } else if OPTIONS.contains(&name) {
         let operators = changed.json.pointer_mut(OPERATORS)?.as_object_mut()?.iter_mut();
         operators.filter(|(own, _)| operator.is_none_or(|only| only == *own)).for_each(|(_, one)| option(one, name));

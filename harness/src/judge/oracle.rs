@@ -15,7 +15,9 @@ use pine_reference::{Error, Execution, Profile, Request, Row, SearchEnd, Shortfa
 
 use super::compare::{self, Mismatch};
 use crate::engine::{ReferenceDriver, TimeLimit, play, run_of};
-use crate::model::{Alternative, Expect, ExpectedError, ExpectedPhase, Observation, Outcome, Run, Scenario, distinct};
+use crate::model::{
+    Alternative, Expect, ExpectedError, ExpectedPhase, Observation, Outcome, Run, Scenario, Tolerance, distinct,
+};
 use crate::support::interrupt;
 
 /// Says what the specification allows, by running the reference on every schedule that can matter.
@@ -31,6 +33,8 @@ pub struct Oracle {
     /// Whether an operator type that the reference lacks is a mistake, which every engine must refuse. Otherwise it may
     /// be a team's own.
     pub knows_every_type: bool,
+    /// The fields whose last digits may depend on the engine.
+    pub tolerance: Tolerance,
     /// Hears how many different outcomes a search has found so far.
     pub progress: Option<Arc<dyn Fn(usize) + Send + Sync>>,
 }
@@ -70,7 +74,8 @@ pub struct Allowed {
 impl Oracle {
     /// With a minute for each question, and judging outcomes only.
     pub fn new(profile: Profile) -> Self {
-        Self { profile, timeout: Duration::from_secs(60), with_extras: false, knows_every_type: false, progress: None }
+        let (timeout, tolerance) = (Duration::from_secs(60), Tolerance::new());
+        Self { profile, timeout, with_extras: false, knows_every_type: false, tolerance, progress: None }
     }
 
     /// The same oracle for another profile.
@@ -83,7 +88,11 @@ impl Oracle {
     /// type on purpose.
     pub(crate) fn for_author_of(&self, expect: &Expect) -> Self {
         let at_load = |one: &Alternative| matches!(one, Alternative::Error(e) if e.phase == ExpectedPhase::Load);
-        Self { knows_every_type: expect.outcomes.iter().any(at_load), ..self.clone() }
+        Self {
+            knows_every_type: expect.outcomes.iter().any(at_load),
+            tolerance: expect.tolerance.clone(),
+            ..self.clone()
+        }
     }
 
     /// Lists every outcome of the scenario's request. The outer error means that the command cannot go on.
@@ -115,7 +124,7 @@ impl Oracle {
     pub(crate) fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
         let (mut is_allowed, mut mismatches) = (false, Vec::new());
         let doubt = self.search(scenario, storage, &order_of_recalls(&run.outcome), &mut |execution| {
-            match compare::judge_run(&expect_of(&execution, self.with_extras), run) {
+            match compare::judge_run(&self.expect_of(&execution), run) {
                 None => is_allowed = true,
                 Some(mismatch) => mismatches.push(mismatch),
             }
@@ -184,15 +193,23 @@ impl Oracle {
         match loaded.and_then(|loaded| Ok((loaded, Request::parse(&scenario.request)?))) {
             Err(refusal) => _ = screen(refusal.into()),
             Ok(((engine, context), request)) => {
-                let end = engine.search(request, &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
+                let end = engine.search(request.clone(), &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
                 if end == SearchEnd::OutOfBudget {
                     let out_of_time = CannotTell::Reference(Shortfall::OutOfTime);
                     doubt = Some(if found == 0 { out_of_time } else { CannotTell::TooManySchedules });
+                } else if end == SearchEnd::Complete {
+                    let agree =
+                        |usual: &_, other: &_| compare::judge_run(&self.expect_of(usual), &run_of(other)).is_none();
+                    doubt = engine.unspecified_ground(&request, &context(), &agree).map(CannotTell::Reference);
                 }
             }
         }
         interrupt::check()?;
         Ok(doubt)
+    }
+
+    fn expect_of(&self, execution: &Execution) -> Expect {
+        Expect { tolerance: self.tolerance.clone(), ..expect_of(execution, self.with_extras) }
     }
 
     fn shortfall(&self, execution: &Execution) -> Option<Shortfall> {

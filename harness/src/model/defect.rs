@@ -25,7 +25,7 @@ pub struct Defect {
     pub expected: String,
     /// What the engines give instead.
     pub actual: String,
-    /// The Lua functions and operators whose use in a script can meet it.
+    /// What in a Lua script can meet it, by the names that `model/script` gives. `check` warns of these.
     #[serde(default)]
     pub constructs: Vec<String>,
     /// The ways in which a campaign can meet it.
@@ -47,6 +47,9 @@ pub(crate) struct Trigger {
     /// How the path of every difference ends.
     #[serde(default)]
     pub at: String,
+    /// How what the engine has at every difference starts.
+    #[serde(default)]
+    pub gives: String,
     /// Whether it shows only on some runs of one input.
     #[serde(default)]
     pub racy: bool,

@@ -30,7 +30,15 @@ pub struct Expect {
     pub before: Vec<Alternative>,
     /// The same for its `beside`.
     pub beside: Vec<Alternative>,
+    /// The fields of an output whose numbers need not be exact.
+    pub tolerance: Tolerance,
 }
+
+/// For each field that is named, how far a number in it may be from the expected one, as a share of that number.
+pub type Tolerance = BTreeMap<String, f64>;
+
+/// A tolerance is for last digits. A wider one would let a wrong function pass.
+const WIDEST_TOLERANCE: f64 = 1e-9;
 
 /// One outcome that is right.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -146,14 +154,28 @@ struct Written {
     before: Vec<Alternative>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     beside: Vec<Alternative>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    tolerance: Tolerance,
 }
 
 impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { output, error, any_of, warnings, snapshots, probes, sent, trace, request_after, before, beside } =
-            written;
+        let Written {
+            output,
+            error,
+            any_of,
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            tolerance,
+        } = written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
@@ -169,7 +191,10 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
-        Ok(Self { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside })
+        if let Some((field, _)) = tolerance.iter().find(|(_, share)| **share <= 0.0 || **share > WIDEST_TOLERANCE) {
+            return Err(format!("expect.tolerance.{field} must be above 0 and at most {WIDEST_TOLERANCE:e}"));
+        }
+        Ok(Self { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside, tolerance })
     }
 }
 
@@ -204,10 +229,20 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 
 impl From<Expect> for Written {
     fn from(
-        Expect { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside }: Expect,
+        Expect { outcomes, warnings, snapshots, probes, sent, trace, request_after, before, beside, tolerance }: Expect,
     ) -> Self {
-        let written =
-            Self { warnings, snapshots, probes, sent, trace, request_after, before, beside, ..Self::default() };
+        let written = Self {
+            warnings,
+            snapshots,
+            probes,
+            sent,
+            trace,
+            request_after,
+            before,
+            beside,
+            tolerance,
+            ..Self::default()
+        };
         match <[Alternative; 1]>::try_from(outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },

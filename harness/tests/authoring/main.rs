@@ -4,6 +4,7 @@ mod bless;
 mod check;
 mod export;
 mod import;
+mod lua;
 mod new;
 mod schema;
 mod support;

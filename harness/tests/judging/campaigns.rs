@@ -105,6 +105,20 @@ fn a_planted_bug_becomes_one_small_case_that_only_the_buggy_engine_fails() {
 }
 
 #[test]
+fn a_bug_in_a_lua_function_shrinks_to_a_script_of_one_line() {
+    let buggy = target(Profile::NULLABLE, |config| config.replace("math.floor", "math.ceil"));
+    let out = tempfile::tempdir().unwrap();
+    let summary = run(&campaign(&buggy, out.path(), 300));
+    assert!(!summary.findings.is_empty());
+    for finding in &summary.findings {
+        let case: Value = std::fs::read_to_string(&finding.file).unwrap().parse().unwrap();
+        let mut operators = case["config"]["pipeline_config"]["operators"].as_object().unwrap().values();
+        let script = operators.find_map(|operator| operator["lua_script"].as_str()).unwrap();
+        assert!(script.contains("math.floor") && script.lines().count() == 1, "{script}");
+    }
+}
+
+#[test]
 fn a_finding_says_how_the_engine_worded_its_error() {
     let (out, buggy) =
         (tempfile::tempdir().unwrap(), target(Profile::NULLABLE, |config| config.replace("merge_dedup", "x")));

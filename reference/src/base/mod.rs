@@ -11,3 +11,4 @@ pub mod profile;
 pub mod quoted;
 pub mod run_error;
 pub mod shortfall;
+pub mod unspecified;

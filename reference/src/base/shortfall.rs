@@ -1,5 +1,7 @@
 //! The failures that are the reference's own.
 
+use crate::base::unspecified::Unspecified;
+
 /// Why the reference's answer says nothing of other engines.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -16,6 +18,9 @@ pub enum Shortfall {
     /// The specification leaves the answer open.
     #[error("the specification leaves this open: {0}")]
     Unspecified(String),
+    /// The answer depends on a choice that the specification leaves to a Lua VM.
+    #[error("{0}")]
+    UnspecifiedLua(Unspecified),
     /// The caller's `stop` function gave true.
     #[error("the reference was stopped before it had an answer")]
     OutOfTime,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::base::budget::Budget;
 use crate::data::value::{Row, Value};
+use crate::operator::choices::Choices;
 use crate::sync::{AtomicBool, Ordering};
 
 type Log = dyn Fn(&str) + Send + Sync;
@@ -20,6 +21,8 @@ pub struct Context {
     pub(crate) budget: Budget,
     /// Set where operators and shards take turns on one thread, so that none can wait for another.
     pub(crate) is_on_one_thread: bool,
+    /// Set only while the engine looks for unspecified ground.
+    pub(crate) choices: Option<Arc<Choices>>,
 }
 
 impl Default for Context {
@@ -39,6 +42,7 @@ impl Context {
             stop: Stop::default(),
             budget: Budget::new(),
             is_on_one_thread: false,
+            choices: None,
         }
     }
 

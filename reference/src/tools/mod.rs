@@ -3,4 +3,5 @@
 pub mod files;
 pub mod probe;
 pub mod search;
+pub mod unspecified;
 pub mod wording;

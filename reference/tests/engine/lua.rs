@@ -136,14 +136,11 @@ fn the_functions_that_the_sandbox_replaces_do_as_lua_does() {
 }
 
 #[test]
-fn what_the_manual_leaves_open_runs_and_is_reported() {
+fn what_the_manual_leaves_open_still_runs() {
     for (expression, json) in
         [("string.gfind('a b', '%a')()", r#""a""#), ("string.format('%d%% %s', 1, 'a\\0b')", r#""1% a\u0000b""#)]
     {
         assert_eq!(run(&format!("return {expression}")), returned(json));
-        for body in [format!("return {expression}"), format!("error({expression})")] {
-            assert!(matches!(execution(&body).shortfall(), Some(Shortfall::Unspecified(_))), "{body}");
-        }
     }
 }
 

@@ -13,6 +13,7 @@ mod search;
 mod shortfalls;
 mod templates;
 mod threads;
+mod unspecified;
 
 use pine_reference::{
     Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, ProbeLog, Profile,

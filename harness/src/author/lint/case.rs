@@ -1,10 +1,10 @@
 //! A case. Its config may break any rule on purpose, so what is wrong with that is only a warning.
 
 use anyhow::Result;
-use pine_reference::{Profile, Value};
+use pine_reference::{Ground, Profile, Shortfall, Value};
 
 use super::{Finding, config, keys, suggestion, types};
-use crate::judge::compare::judge_outcome;
+use crate::judge::compare::judge_within;
 use crate::judge::{Allowed, CannotTell, Oracle, Verdict};
 use crate::model::{Case, Expect, Spec};
 
@@ -46,6 +46,10 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
                 found
             }
             Err(CannotTell::Timing | CannotTell::Flags) => return Ok(findings),
+            Err(CannotTell::Reference(Shortfall::UnspecifiedLua(open))) => {
+                let cure = if open.ground == Ground::LastDigits { "; round it, or state expect.tolerance" } else { "" };
+                return Ok(vec![Finding::error(format!("a right engine could fail this: {open}{cure}"))]);
+            }
             // One schedule that the case does not accept is enough, however many there are.
             Err(cause) => match oracle.admits(&scenario, storage, expect)? {
                 Verdict::Wrong(mismatch) => (Some(mismatch), true),
@@ -75,7 +79,8 @@ fn unreached(expect: &Expect, reached: &[Allowed]) -> Vec<Finding> {
         return Vec::new();
     }
     let runs: Vec<_> = reached.iter().flat_map(Allowed::runs).collect();
-    let is_reached = |one| runs.iter().any(|run| judge_outcome(std::slice::from_ref(one), &run.outcome).is_none());
+    let is_reached =
+        |one| runs.iter().any(|run| judge_within(&expect.tolerance, std::slice::from_ref(one), &run.outcome).is_none());
     let unreached = expect.outcomes.iter().enumerate().filter(|(_, alternative)| !is_reached(alternative));
     unreached.map(|(index, _)| Finding::warning(format!("no schedule gives expect.any_of[{index}]"))).collect()
 }

@@ -10,7 +10,7 @@ use pine_reference::{
     Shortfall, Value, compile,
 };
 
-use super::{Finding, entries, keys, operators, types};
+use super::{Finding, entries, keys, lua, operators, types};
 use crate::engine::TimeLimit;
 
 pub(super) fn check(text: &str, config: &Value, only: Option<Profile>, timeout: Duration) -> Vec<Finding> {
@@ -20,6 +20,7 @@ pub(super) fn check(text: &str, config: &Value, only: Option<Profile>, timeout: 
     findings.extend(load_error(text, config, profile, timeout));
     findings.extend(compile_rules(text));
     findings.extend(types::mixed(config, &[]));
+    findings.extend(lua::known_defects(config));
     if let (None, Ok(parsed)) = (only, Config::parse(text, profile)) {
         findings.extend(parsed.operators.iter().flat_map(profile_differences));
     }

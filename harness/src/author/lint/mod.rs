@@ -3,6 +3,7 @@
 mod case;
 mod config;
 mod keys;
+mod lua;
 mod types;
 
 use std::collections::HashMap;

@@ -1,10 +1,11 @@
 //! Runs a scenario on an engine, and works out what a case may expect of it.
 
 use anyhow::Result;
-use pine_reference::Profile;
 use pine_reference::frame::StorageMode;
+use pine_reference::{Profile, Shortfall};
 
 use super::expectation::{self, Seen};
+use super::tolerance;
 use crate::engine::{Driver, ReferenceDriver, Target, play, play_alone};
 use crate::judge::{CannotTell, Oracle, Verdict, compare};
 use crate::model::{Expect, Observation, Outcome, Scenario, is_result};
@@ -55,12 +56,23 @@ impl<'a> Recorder<'a> {
             }
             observed.push((storage, observation));
         }
-        let Outcomes { seen, warnings, are_all } = match self.outcomes(scenario, &observed, old.map(|old| old.0))? {
+        let mut oracle = old.map_or(self.oracle.clone(), |old| self.oracle.for_author_of(old.0));
+        let mut found = self.outcomes(scenario, &observed, &oracle, old.map(|old| old.0))?;
+        if found.is_err() && old.is_none() {
+            oracle.tolerance = tolerance::needed(scenario, &oracle, &observed[0].1.runs[0].outcome)?;
+            if !oracle.tolerance.is_empty() {
+                found = self.outcomes(scenario, &observed, &oracle, None)?;
+            }
+        }
+        let Outcomes { seen, mut warnings, are_all } = match found {
             Ok(found) => found,
             Err(refusal) => return Ok(Err(refusal)),
         };
         let expect = match old {
-            None => expectation::fresh(seen),
+            None => {
+                warnings.extend(tolerance::warning(&oracle.tolerance));
+                Expect { tolerance: oracle.tolerance, ..expectation::fresh(seen) }
+            }
             Some((old, profiles)) => {
                 let elsewhere = self.in_other_profiles(scenario, old, profiles)?;
                 expectation::like(old, &seen, &elsewhere, &scenario.session, &observed[0].1)
@@ -91,6 +103,7 @@ impl<'a> Recorder<'a> {
         &self,
         scenario: &Scenario,
         observed: &[(StorageMode, Observation)],
+        oracle: &Oracle,
         old: Option<&Expect>,
     ) -> Result<Result<Outcomes, String>> {
         let mut own: Vec<&Outcome> = Vec::new();
@@ -101,10 +114,12 @@ impl<'a> Recorder<'a> {
             let seen = vec![Seen::of_engine(own[0], !self.is_reference())];
             Ok(Ok(Outcomes { seen, warnings, are_all: false }))
         };
-        let oracle = old.map_or(self.oracle.clone(), |old| self.oracle.for_author_of(old));
         let allowed = match oracle.allowed(scenario, observed[0].0)? {
             Ok(allowed) => allowed,
             Err(CannotTell::Timing) => return alone(Vec::new()),
+            Err(CannotTell::Reference(Shortfall::UnspecifiedLua(open))) => {
+                return Ok(Err(format!("a right engine could fail the case: {open}")));
+            }
             Err(cause) if self.is_reference() => {
                 let cure = match cause {
                     CannotTell::TooManySchedules => "put independent operators in order with `sources`",
@@ -117,7 +132,9 @@ impl<'a> Recorder<'a> {
 
         let alternatives = allowed.alternatives();
         let schedules = alternatives.len();
-        let Some(mismatch) = own.iter().find_map(|outcome| compare::judge_outcome(&alternatives, outcome)) else {
+        let Some(mismatch) =
+            own.iter().find_map(|outcome| compare::judge_within(&oracle.tolerance, &alternatives, outcome))
+        else {
             let several = format!("the outcome depends on the schedule, so the case accepts any of {schedules}");
             let seen = Seen::of_reference(&allowed, if self.is_reference() { &[] } else { &own[..] });
             return Ok(Ok(Outcomes {

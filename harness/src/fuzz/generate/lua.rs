@@ -28,7 +28,8 @@ const PER_ITEM: &[Expression] = &[
     (&[Number], "math.floor(@)", Some(Number), false),
     (&[Number], "math.max(@, 1)", Some(Number), false),
     (&[Number], "@ > 1 and @ or nil", Some(Number), false),
-    (&[Number], "tostring(@)", Some(Text), true),
+    // Adding zero takes the sign from a negative zero, whose text is unspecified.
+    (&[Number], "tostring(@ and @ + 0)", Some(Text), true),
     (&[Number], "@ == 2 and error('no') or @", Some(Number), true),
     (&[Text], "#(@ .. '')", Some(Number), false),
     (&[Text], "@ .. '!'", Some(Text), false),

@@ -9,6 +9,7 @@ mod operators;
 mod places;
 mod probes;
 mod scale;
+mod script;
 mod values;
 
 use std::collections::BTreeSet;
@@ -23,6 +24,9 @@ use crate::model::{Case, Expect, Feature, Identity, Scenario, canonical};
 
 /// More bytes than any sample uses. Fewer give a smaller sample, and none the smallest.
 pub const SAMPLE_BYTES: usize = 1024;
+
+/// One sample in this many is a generated script.
+const ROUNDS_FOR_A_SCRIPT: u8 = 5;
 
 /// A scenario in a form that is easy to edit. Its operators are in pipeline order.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +43,18 @@ impl Sample {
     }
 
     pub(super) fn generate_at(scale: Scale, bytes: &[u8], identity: &Identity) -> Self {
+        let is_script = bytes.get(SAMPLE_BYTES - 1).is_some_and(|byte| byte % ROUNDS_FOR_A_SCRIPT == 1);
+        let (is_small, max_rows) =
+            (scale.rows.is_none() && scale.operators.is_none(), scale.max_rows.unwrap_or(usize::MAX));
+        if is_script && is_small && max_rows > 0 && identity.features.contains(&Feature::Lua) {
+            return Self { json: script::build(bytes, max_rows) };
+        }
         Self { json: builder::build(bytes, identity, scale) }
+    }
+
+    /// A sample that is one Lua operator with a script of a few features, and the inputs that it mentions.
+    pub fn generate_script(bytes: &[u8]) -> Self {
+        Self { json: script::build(bytes, usize::MAX) }
     }
 
     /// For the reference alone, with no server: every feature but the remote operator.

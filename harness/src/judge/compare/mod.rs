@@ -9,6 +9,7 @@ pub use values::{Difference, differences};
 
 use crate::model::{
     Alternative, Case, EngineError, Expect, ExpectedError, ExpectedPhase, Failure, Observation, Outcome, Run, Symptom,
+    Tolerance,
 };
 use crate::support::layout;
 use crate::support::text::digest;
@@ -51,7 +52,10 @@ fn judge_others(expect: &Expect, observation: &Observation) -> Option<Mismatch> 
     let beside = rounds.chunks(1 + expect.beside.len()).map(|round| ("beside", &expect.beside, &round[1..]));
     for (list, expected, runs) in [("before", &expect.before, before)].into_iter().chain(beside) {
         for (index, (expected, run)) in expected.iter().zip(runs).enumerate() {
-            let Some(mut mismatch) = judge_outcome(std::slice::from_ref(expected), &run.outcome) else { continue };
+            let Some(mut mismatch) = judge_within(&expect.tolerance, std::slice::from_ref(expected), &run.outcome)
+            else {
+                continue;
+            };
             for Difference { path, .. } in &mut mismatch.differences {
                 *path = format!("{list}[{index}]{}{path}", if path.is_empty() { "" } else { "." });
             }
@@ -63,7 +67,7 @@ fn judge_others(expect: &Expect, observation: &Observation) -> Option<Mismatch> 
 
 /// `None` if one request has an expected outcome, and the expected warnings and snapshots.
 pub(crate) fn judge_run(expect: &Expect, run: &Run) -> Option<Mismatch> {
-    judge_outcome(&expect.outcomes, &run.outcome).or_else(|| extras::of_request(expect, run))
+    judge_within(&expect.tolerance, &expect.outcomes, &run.outcome).or_else(|| extras::of_request(expect, run))
 }
 
 /// `None` if all that is expected beside the outcome holds.
@@ -80,7 +84,12 @@ pub(crate) fn disorder(outcome: &Outcome) -> Option<Mismatch> {
 
 /// `None` if the outcome is one of those allowed.
 pub fn judge_outcome(allowed: &[Alternative], outcome: &Outcome) -> Option<Mismatch> {
-    let compared = allowed.iter().map(|expected| (outcome_differences(expected, outcome), expected));
+    judge_within(&Tolerance::new(), allowed, outcome)
+}
+
+/// As [`judge_outcome`], where some fields need not be exact.
+pub(crate) fn judge_within(tolerance: &Tolerance, allowed: &[Alternative], outcome: &Outcome) -> Option<Mismatch> {
+    let compared = allowed.iter().map(|expected| (outcome_differences(tolerance, expected, outcome), expected));
     let ((symptom, differences), expected) =
         compared.min_by_key(|((symptom, found), _)| (rank(*symptom), found.len()))?;
     if differences.is_empty() {
@@ -104,8 +113,11 @@ fn rank(symptom: Symptom) -> u8 {
 }
 
 /// The differences, and what kind of failure they are if there are any.
-fn outcome_differences(expected: &Alternative, outcome: &Outcome) -> (Symptom, Vec<Difference>) {
+fn outcome_differences(tolerance: &Tolerance, expected: &Alternative, outcome: &Outcome) -> (Symptom, Vec<Difference>) {
     let (symptom, got) = match (expected, outcome) {
+        (Alternative::Output(expected), Outcome::Output(actual)) if !tolerance.is_empty() => {
+            return (Symptom::WrongResult, differences("", expected, &values::within(tolerance, expected, actual)));
+        }
         (Alternative::Output(expected), Outcome::Output(actual)) => {
             return (Symptom::WrongResult, differences("", expected, actual));
         }

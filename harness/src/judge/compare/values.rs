@@ -1,9 +1,11 @@
-//! Exact comparison of JSON values.
+//! Comparison of JSON values, which is exact unless a case states a tolerance.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use pine_reference::Value;
+use pine_reference::{Row, Value};
+
+use crate::model::Tolerance;
 
 /// Comparison stops after this many, so that a huge wrong result costs little.
 const MOST_DIFFERENCES: usize = 100;
@@ -45,6 +47,41 @@ pub fn differences(root: &str, expected: &Value, actual: &Value) -> Vec<Differen
     let mut found = Vec::new();
     walk(&|| root.to_owned(), Some(expected), Some(actual), &mut found);
     found
+}
+
+/// An engine's result, in which each number that is within its field's tolerance has become the expected one.
+pub(super) fn within(tolerance: &Tolerance, expected: &Value, actual: &Value) -> Value {
+    let row = |expected: &Value, actual: &Value| {
+        paired(expected, actual, &|field, expected, actual| match tolerance.get(field) {
+            Some(&share) => near(share, expected, actual),
+            None => actual.clone(),
+        })
+    };
+    paired(expected, actual, &|part, expected, actual| match part {
+        "items" => paired(expected, actual, &|_, expected, actual| row(expected, actual)),
+        _ => row(expected, actual),
+    })
+}
+
+fn near(share: f64, expected: &Value, actual: &Value) -> Value {
+    match (expected.as_f64(), actual.as_f64()) {
+        (Some(right), Some(got)) if (got - right).abs() < share * right.abs() => expected.clone(),
+        _ => paired(expected, actual, &|_, expected, actual| near(share, expected, actual)),
+    }
+}
+
+/// `actual`, with each entry replaced by what `change` makes of its key, its counterpart in `expected`, and itself.
+fn paired(expected: &Value, actual: &Value, change: &dyn Fn(&str, &Value, &Value) -> Value) -> Value {
+    match (expected, actual) {
+        (Value::List(expected), Value::List(actual)) if expected.len() == actual.len() => {
+            expected.iter().zip(actual.iter()).map(|(expected, actual)| change("", expected, actual)).collect()
+        }
+        (_, Value::Map(actual)) => {
+            let entries = actual.iter().map(|(key, entry)| (key.clone(), change(key, expected.get(key), entry)));
+            entries.collect::<Row>().into()
+        }
+        _ => actual.clone(),
+    }
 }
 
 fn walk(path: &dyn Fn() -> String, expected: Option<&Value>, actual: Option<&Value>, found: &mut Vec<Difference>) {

@@ -40,11 +40,13 @@ pub struct Reader {
     memory: Lease,
     /// The tables that are being read, outermost first.
     open_tables: Vec<Table>,
+    /// Whether it has read something that the specification does not say how to read.
+    pub has_guessed: bool,
 }
 
 impl Reader {
     pub fn new(max_bytes: usize, budget: &Budget) -> Self {
-        Self { max_bytes, memory: budget.memory.empty_lease(), open_tables: Vec::new() }
+        Self { max_bytes, memory: budget.memory.empty_lease(), open_tables: Vec::new(), has_guessed: false }
     }
 
     pub fn read(&mut self, value: mlua::Value) -> Result<Value, OperatorError> {
@@ -62,6 +64,7 @@ impl Reader {
 
     fn string(&mut self, text: &mlua::String) -> Result<String, OperatorError> {
         self.count(size::ALLOCATION + text.as_bytes().len())?;
+        self.has_guessed |= text.to_str().is_err();
         Ok(text.to_string_lossy())
     }
 
@@ -84,6 +87,7 @@ impl Reader {
             list.push(self.read(element.map_err(unreadable)?)?);
         }
         if !list.is_empty() && list.len() == table.raw_len() {
+            self.has_guessed |= table.pairs::<mlua::Value, mlua::Value>().count() > list.len();
             return Ok(list.into());
         }
 
@@ -91,6 +95,7 @@ impl Reader {
         for entry in table.pairs::<mlua::Value, mlua::Value>() {
             let (key, value) = entry.map_err(unreadable)?;
             let mlua::Value::String(key) = key else {
+                self.has_guessed |= key.as_integer().is_some_and(|index| index > 0);
                 let kind = if key.is_integer() { "number" } else { key.type_name() };
                 return Err(format!("lua: table has non-string key of type \"{kind}\"").into()); // LUA-16, LUA-17
             };

@@ -1,5 +1,7 @@
 //! `transform_by_lua`. The rules are in `operator` and `bridge`; `vm` and `sandbox.lua` confine a script.
+//! `choices.lua` and `rewrite` serve only the search for unspecified ground.
 
 mod bridge;
 pub mod operator;
+mod rewrite;
 mod vm;

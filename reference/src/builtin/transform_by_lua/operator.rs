@@ -112,7 +112,6 @@ impl Operator for ByLua {
         // A new VM each time is the simplest way to carry nothing between requests (LIFE-17, LIFE-18).
         let result = vm::run(&self.script, &self.sandbox, context, move |vm| {
             call.run(vm, &input, &mut written)?;
-            written.unspecified = vm.unspecified();
             Ok(written)
         });
         *output = result.map_err(|error| error.prefixed("lua"))?;

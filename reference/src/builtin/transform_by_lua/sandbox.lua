@@ -80,7 +80,6 @@ local function format_with_nul(template, count, arguments)
   for conversion in gmatch(template, "%%[-+ #%d.]*(.)") do
     if conversion ~= "%" then index = index + 1 end
     if conversion == "s" and has_nul(arguments[index]) then
-      host.note_unspecified("string.format with a NUL in a string for %s")
       arguments[index], replaced = gsub(arguments[index], "%z", "\255"), true
     end
   end
@@ -115,8 +114,4 @@ for _, name in ipairs {"find", "match", "gmatch", "gsub"} do
   end
 end
 
-local checked_gmatch = string.gmatch
-function string.gfind(...)
-  host.note_unspecified("string.gfind, which Lua 5.1 deprecates")
-  return checked_gmatch(...)
-end
+string.gfind = string.gmatch

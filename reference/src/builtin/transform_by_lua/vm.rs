@@ -1,23 +1,38 @@
 //! A Lua 5.1 VM that a script cannot leave, exhaust or keep a request waiting on.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use mlua::{ChunkMode, Function, HookTriggers, Lua, LuaOptions, MultiValue, StdLib, Table, VmState};
+use mlua::{ChunkMode, DebugEvent, Function, HookTriggers, Lua, LuaOptions, MultiValue, StdLib, Table, VmState};
+use serde::Deserialize;
+use serde::de::value::StrDeserializer;
 
 use crate::base::budget::Lease;
 use crate::base::limits::Limit;
 use crate::base::operator_error::OperatorError;
 use crate::base::shortfall::Shortfall;
+use crate::base::unspecified::Ground;
 use crate::builtin::sandbox::Sandbox;
 use crate::builtin::transform_by_lua::bridge::{Reader, to_lua};
+use crate::builtin::transform_by_lua::rewrite::rewrite;
 use crate::builtin::watch::run_watched;
 use crate::data::value::Value;
+use crate::operator::choices::Site;
 use crate::operator::context::Context;
 
 /// Instructions between two looks at whether the script must halt.
 const STRIDE: u32 = 1000;
+
+/// Lua source that is part of the reference.
+struct OwnChunk {
+    source: &'static str,
+    compiled: OnceLock<Vec<u8>>,
+}
+
+static SANDBOX: OwnChunk = OwnChunk { source: include_str!("sandbox.lua"), compiled: OnceLock::new() };
+static CHOICES: OwnChunk = OwnChunk { source: include_str!("choices.lua"), compiled: OnceLock::new() };
 
 /// Runs a script's top level in a new VM, and then `work`. Both have a thread of their own, which is abandoned if it is
 /// inside one of Lua's C functions when it has to stop.
@@ -28,14 +43,10 @@ pub fn run<T: Send + 'static>(
     work: impl FnOnce(&Vm) -> Result<T, OperatorError> + Send + 'static,
 ) -> Result<T, OperatorError> {
     let _turn = wait_for_a_turn(context)?;
-    let rules = Arc::new(Rules {
-        sandbox: sandbox.clone(),
-        context: context.clone(),
-        halt: OnceLock::new(),
-        unspecified: OnceLock::new(),
-    });
-    let (script, shared_rules) = (script.clone(), rules.clone());
-    let on_its_thread = move || work(&Vm::start(&script, shared_rules)?);
+    let (script, halt, line) = (script.clone(), OnceLock::new(), AtomicUsize::new(0));
+    let rules = Arc::new(Rules { script, sandbox: sandbox.clone(), context: context.clone(), halt, line });
+    let shared_rules = rules.clone();
+    let on_its_thread = move || work(&Vm::start(shared_rules)?);
     let start = Instant::now();
     let reason_to_stop = || {
         let mut reason = interruption(context);
@@ -44,10 +55,7 @@ pub fn run<T: Send + 'static>(
         }
         Some(rules.halt_for(reason?))
     };
-    run_watched(on_its_thread, reason_to_stop).map_err(|error| match rules.unspecified.get() {
-        Some(open) => error.because_of(Shortfall::Unspecified(open.clone())),
-        None => error,
-    })
+    run_watched(on_its_thread, reason_to_stop)
 }
 
 /// A request has only a few VMs at a time, so that their heaps together stay within its memory.
@@ -75,12 +83,13 @@ fn interruption(context: &Context) -> Option<OperatorError> {
 
 /// What the VM, its callbacks and the thread that watches it share.
 struct Rules {
+    script: Arc<str>,
     sandbox: Sandbox,
     context: Context,
     /// Why the script must stop. Once this is set, `pcall` passes every error on.
     halt: OnceLock<OperatorError>,
-    /// The first thing that the script was seen to do whose result the specification leaves open.
-    unspecified: OnceLock<String>,
+    /// The line of the script that made the latest call. 0 unless the request's choices ask for places.
+    line: AtomicUsize,
 }
 
 impl Rules {
@@ -91,6 +100,22 @@ impl Rules {
 
     fn halt_for_memory(&self) -> OperatorError {
         self.halt_for(Limit { limit: self.sandbox.lua_memory, what: "bytes in a Lua VM" })
+    }
+
+    /// The way in which to make a choice that the specification leaves open. 0 is the usual one.
+    fn meet(&self, ground: Ground, line: usize) -> u8 {
+        let Some(choices) = &self.context.choices else { return 0 };
+        let place = choices.with_places.then(|| (self.script.clone(), (line > 0).then_some(line)));
+        choices.meet(Site { ground, place })
+    }
+
+    /// For a choice whose other ways are anyone's guess. In place of one, the script must stop.
+    fn refuse(&self, ground: Ground, line: usize) -> u8 {
+        let way = self.meet(ground, line);
+        if way != 0 {
+            self.halt_for(Shortfall::Unspecified(ground.to_string()));
+        }
+        way
     }
 
     /// Raises a Lua error if the script must stop.
@@ -106,22 +131,52 @@ pub struct Vm {
 }
 
 impl Vm {
-    fn start(script: &str, rules: Arc<Rules>) -> Result<Self, OperatorError> {
+    fn start(rules: Arc<Rules>) -> Result<Self, OperatorError> {
         // LUA-21, LUA-25.
         let lua = Lua::new_with(StdLib::TABLE | StdLib::STRING | StdLib::MATH, LuaOptions::default());
         let lua = lua.map_err(|error| Shortfall::Limit(error.to_string()))?;
         let vm = Self { globals: lua.globals(), lua, rules };
         vm.confine().map_err(|error| vm.explain(&error))?;
-        vm.lua.load(script).set_name("=script").set_mode(ChunkMode::Text).exec().map_err(|error| vm.explain(&error))?;
+        vm.run_top_level().map_err(|error| vm.explain(&error))?;
         Ok(vm)
     }
 
+    fn run_top_level(&self) -> mlua::Result<()> {
+        let load = |source: &str| self.lua.load(source).set_name("=script").set_mode(ChunkMode::Text).into_function();
+        if self.rules.context.choices.is_none() {
+            return load(&self.rules.script)?.call(());
+        }
+        let stand_ins: MultiValue = self.own_chunk(&CHOICES)?.call(self.choices_table()?)?;
+        load(&rewrite(&self.rules.script))?.call::<Function>(stand_ins)?.call(())
+    }
+
+    /// Compiling one takes longer than most scripts run, so it is done once.
+    fn own_chunk(&self, chunk: &OwnChunk) -> mlua::Result<Function> {
+        if let Some(compiled) = chunk.compiled.get() {
+            return self.lua.load(compiled).set_mode(ChunkMode::Binary).into_function();
+        }
+        let function = self.lua.load(chunk.source).set_name("=sandbox").into_function()?;
+        chunk.compiled.get_or_init(|| function.dump(false));
+        Ok(function)
+    }
+
     fn confine(&self) -> mlua::Result<()> {
-        self.lua.load(include_str!("sandbox.lua")).set_name("=sandbox").call::<()>(self.host_table()?)?;
+        self.own_chunk(&SANDBOX)?.call::<()>(self.host_table()?)?;
         self.lua.set_memory_limit(self.rules.sandbox.lua_memory)?;
 
         let (rules, instructions) = (self.rules.clone(), Cell::new(0));
-        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |_, _| {
+        let mut triggers = HookTriggers::new().every_nth_instruction(STRIDE);
+        triggers.on_calls = rules.context.choices.as_ref().is_some_and(|choices| choices.with_places);
+        self.lua.set_hook(triggers, move |lua, event| {
+            if event.event() == DebugEvent::Call {
+                // This is the only time at which the caller of a tail call can be seen.
+                lua.inspect_stack(1, |caller| {
+                    if caller.source().source.as_deref() == Some("=script") {
+                        rules.line.store(caller.current_line().unwrap_or(0), Relaxed);
+                    }
+                });
+                return Ok(VmState::Continue);
+            }
             instructions.set(instructions.get() + u64::from(STRIDE));
             let limit = rules.sandbox.lua_instructions;
             if instructions.get() > limit {
@@ -145,7 +200,6 @@ impl Vm {
         };
         add("check_halt", |_, _| {})?;
         add("log", |rules, line| rules.context.log(&line))?;
-        add("note_unspecified", |rules, open| _ = rules.unspecified.set(open))?;
         add("halt_for_memory", |rules, _| _ = rules.halt_for_memory())?;
         add("halt_for_marks", |rules, _| {
             rules.halt_for(Limit { limit: rules.sandbox.lua_pattern_marks, what: "repetition marks in a pattern" });
@@ -154,12 +208,28 @@ impl Vm {
         Ok(host)
     }
 
-    pub fn defines(&self, function: &str) -> bool {
-        self.globals.raw_get::<Function>(function).is_ok()
+    /// What `choices.lua` may ask of the engine. A ground goes by its name, and the line is by default the current one.
+    fn choices_table(&self) -> mlua::Result<Table> {
+        let host = self.lua.create_table()?;
+        let add = |name: &str, action: fn(&Rules, Ground, usize) -> u8| {
+            let rules = self.rules.clone();
+            let function = self.lua.create_function(move |_, (ground, line): (String, Option<usize>)| {
+                let ground = Ground::deserialize(StrDeserializer::<serde::de::value::Error>::new(&ground));
+                let way =
+                    action(&rules, ground.map_err(mlua::Error::external)?, line.unwrap_or(rules.line.load(Relaxed)));
+                rules.check().map(|()| way)
+            });
+            host.set(name, function?)
+        };
+        add("meet", Rules::meet)?;
+        add("refuse", Rules::refuse)?;
+        let rules = self.rules.clone();
+        host.set("line", self.lua.create_function(move |_, ()| Ok(rules.line.load(Relaxed)))?)?;
+        Ok(host)
     }
 
-    pub fn unspecified(&self) -> Option<String> {
-        self.rules.unspecified.get().cloned()
+    pub fn defines(&self, function: &str) -> bool {
+        self.globals.raw_get::<Function>(function).is_ok()
     }
 
     pub fn set_global(&self, name: &str, value: &Value) -> Result<(), OperatorError> {
@@ -175,7 +245,11 @@ impl Vm {
         let mut reader = Reader::new(self.rules.sandbox.lua_memory, &self.rules.context.budget);
         let mut results = Vec::new();
         for _ in 0..count {
-            results.push(reader.read(returned.pop_front().unwrap_or(mlua::Nil))?);
+            let result = reader.read(returned.pop_front().unwrap_or(mlua::Nil));
+            if reader.has_guessed && self.rules.refuse(Ground::Returned, 0) != 0 {
+                return Err(Shortfall::Unspecified(Ground::Returned.to_string()).into());
+            }
+            results.push(result?);
         }
         Ok(results)
     }

@@ -1,0 +1,50 @@
+//! The constructs in a config's scripts that a released engine gets wrong. `defects.json` lists them.
+
+use pine_reference::Value;
+
+use super::{Finding, entries, operators};
+use crate::model::Defect;
+use crate::model::script::{Inputs, Script};
+
+/// One warning for each operator and construct, however often the script has it.
+pub(super) fn known_defects(config: &Value) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (name, operator) in operators(config) {
+        let Some(source) = operator.get("lua_script").as_str() else { continue };
+        // A default is all that a config says of a field's values.
+        let defaults = ["common_defaults", "item_defaults"].into_iter().flat_map(|key| entries(operator.get(key)));
+        let defaults: Vec<_> = defaults.map(|(field, value)| (field.as_str(), serde_json::json!(value))).collect();
+        let lists = ["common_input", "item_input"].map(|list| operator.get("$metadata").get(list).as_list());
+        let fields = lists.into_iter().flatten().flatten().filter_map(Value::as_str);
+        let mut inputs: Inputs = fields.map(|field| (field, Vec::new())).collect();
+        inputs.extend(defaults.iter().map(|(field, value)| (*field, vec![value])));
+        let Some(script) = Script::parse(source, inputs) else { continue };
+
+        let (uses, mut reported) = (script.uses(), Vec::new());
+        for found in &uses {
+            let culprits = culprits(&found.construct);
+            if culprits.is_empty() || reported.contains(&&found.construct) {
+                continue;
+            }
+            reported.push(&found.construct);
+            let alike = uses.iter().filter(|other| other.construct == found.construct);
+            let mut lines: Vec<_> = alike.map(|other| (other.node.start_position().row + 1).to_string()).collect();
+            lines.dedup();
+            let place = format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, lines.join(", "));
+            let construct = &found.construct;
+            findings.push(Finding::warning(format!(
+                "operator {name:?}, {place}: \"{construct}\" can go wrong on {culprits}"
+            )));
+        }
+    }
+    findings
+}
+
+/// Such as `Go (wangshu-no-environments) and Java (luaj-lacks-5-1-functions)`. Empty if every engine has it right.
+fn culprits(construct: &str) -> String {
+    let mut by_engine = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+    for defect in Defect::all().iter().filter(|defect| defect.constructs.iter().any(|known| known == construct)) {
+        defect.engines.iter().for_each(|engine| by_engine.entry(engine).or_default().push(&defect.name));
+    }
+    Vec::from_iter(by_engine.iter().map(|(engine, names)| format!("{engine} ({})", names.join(", ")))).join(" and ")
+}

@@ -1,0 +1,77 @@
+//! What a Lua script can rely on although the specification leaves it open.
+
+use std::fmt;
+
+use crate::base::quoted::Quoted;
+
+/// A kind of choice that right engines make differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "a variant's words say what it is")]
+pub enum Ground {
+    #[error("the order of `pairs` or `next`")]
+    TraversalOrder,
+    #[error("the order of entries that tie in `table.sort`")]
+    SortTies,
+    #[error("a comparison function that is not a strict order")]
+    SortOrder,
+    #[error("which way `string.format` rounds an exact half")]
+    ExactHalf,
+    #[error("what `string.format` makes of a zero byte or a value that is no text for %s, or a negative for %x")]
+    FormatArgument,
+    #[error("the text of NaN, an infinity, negative zero, a table or a function")]
+    SpecialText,
+    #[error("the text of an error")]
+    ErrorText,
+    #[error("the length of a table with holes")]
+    Holes,
+    #[error("a fraction as a position or count")]
+    FractionalPosition,
+    #[error("a position below 1 in a list")]
+    PositionBelowOne,
+    #[error("a zero byte or %f in a pattern, or a stray % in a replacement")]
+    Pattern,
+    #[error("which numbers `math.random` gives")]
+    Random,
+    #[error("a name that Lua 5.1 deprecates or lacks, or that an engine need not offer")]
+    Dialect,
+    #[error("a returned table with holes or mixed keys, or a returned string that is not UTF-8")]
+    Returned,
+    #[error("the last digits of `^` or of an inexact `math` function")]
+    LastDigits,
+}
+
+impl Ground {
+    /// How many other ways of making the choice are tried. `choices.lua` says what each is.
+    pub(crate) fn other_ways(self) -> u8 {
+        match self {
+            Ground::Random => 3,
+            Ground::TraversalOrder | Ground::SortTies | Ground::Holes => 2,
+            Ground::ExactHalf | Ground::FractionalPosition | Ground::LastDigits => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// A place in a script at which another right engine could come to another outcome.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unspecified {
+    /// The operator that has the script.
+    pub operator: String,
+    /// The script's line, counted from 1. `None` for what the function returns.
+    pub line: Option<usize>,
+    /// What is left open there.
+    pub ground: Ground,
+}
+
+impl fmt::Display for Unspecified {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "operator {}", Quoted(&self.operator))?;
+        if let Some(line) = self.line {
+            write!(f, ", line {line}")?;
+        }
+        write!(f, ": the outcome depends on {}, which is unspecified", self.ground)
+    }
+}

@@ -1,0 +1,292 @@
+-- Runs after sandbox.lua, only while the engine looks for unspecified ground. It wraps whatever makes a choice that
+-- the specification leaves open. `meet(ground)` notes the choice and gives the way to make it, 0 being the usual one.
+-- `refuse(ground)` is for a choice whose other ways are anyone's guess: in place of one, the script is halted.
+local host = ...
+local meet, refuse = host.meet, host.refuse
+local next, rawequal, rawget, select, type, unpack = next, rawequal, rawget, select, type, unpack
+local setmetatable, tonumber = setmetatable, tonumber
+local abs, ceil, floor, frexp, huge = math.abs, math.ceil, math.floor, math.frexp, math.huge
+local find, format, gmatch, gsub, match, sub = string.find, string.format, string.gmatch, string.gsub, string.match, string.sub
+
+-- `wrapper` gets the real function before the arguments.
+local function wrap(library, names, wrapper)
+  for name in gmatch(names, "%S+") do
+    local real = library[name]
+    library[name] = function(...) return wrapper(real, ...) end
+  end
+end
+
+-- Traversal. Way 1 goes backwards, and way 2 starts at the second key.
+local FIRST, successors = {}, setmetatable({}, {__mode = "k"})
+
+local function choose_order(t)
+  local first = next(t)
+  local way = first ~= nil and next(t, first) ~= nil and meet("traversal_order") or 0
+  if way == 0 then return end
+  local keys = {}
+  for key in next, t do keys[#keys + 1] = key end
+  local after, previous = successors[t] or {}, FIRST
+  for index = 1, #keys do
+    local key = keys[way == 1 and #keys + 1 - index or index % #keys + 1]
+    after[previous], previous = key, key
+  end
+  after[previous] = nil
+  successors[t] = after
+  return true
+end
+
+local function chosen_next(t, key)
+  if type(t) ~= "table" or key == nil and not choose_order(t) or not successors[t] then return next(t, key) end
+  if key == nil then key = FIRST end
+  repeat key = successors[t][key] until key == nil or rawget(t, key) ~= nil
+  if key == nil then return nil end
+  return key, rawget(t, key)
+end
+_G.next = chosen_next
+wrap(_G, "pairs", function(real, ...) return chosen_next, select(2, real(...)) end)
+
+-- Holes. Way 1 ends the table at its first hole, and way 2 at its last entry.
+local whole_at = setmetatable({}, {__mode = "k"})
+
+local function length(t)
+  local usual = #t
+  if type(t) ~= "table" then return usual end
+  -- A long list that grows or shrinks by one is not searched again, or appending would be quadratic.
+  if usual > 64 and whole_at[t] and abs(usual - whole_at[t]) <= 1 then
+    whole_at[t] = usual
+    return usual
+  end
+  local count, last = 0, 0
+  for key in next, t do
+    if type(key) == "number" and key >= 1 and key % 1 == 0 then count, last = count + 1, key > last and key or last end
+  end
+  whole_at[t] = count == last and usual or nil
+  local way = count == last and 0 or meet("holes")
+  if way ~= 1 then return way == 0 and usual or last end
+  local first = 0
+  while rawget(t, first + 1) ~= nil do first = first + 1 end
+  return first
+end
+
+local function needs_length(t)
+  if type(t) == "table" and length(t) ~= #t then refuse("holes") end
+end
+
+-- Positions. Way 1 rounds a fraction down, and way 2 up.
+local function position(value)
+  if type(value) ~= "number" or value % 1 == 0 then return value end
+  local way = meet("fractional_position")
+  return way == 1 and floor(value) or way == 2 and ceil(value) or value
+end
+
+local function positions(...)
+  local values, count = {...}, select("#", ...)
+  for index = 1, count do values[index] = position(values[index]) end
+  return unpack(values, 1, count)
+end
+
+local function list_position(value)
+  if type(value) == "number" and value < 1 then refuse("position_below_one") end
+  return position(value)
+end
+
+wrap(string, "byte rep sub", function(real, text, ...) return real(text, positions(...)) end)
+wrap(string, "char", function(real, ...) return real(positions(...)) end)
+wrap(_G, "unpack", function(real, t, first, last)
+  if last == nil then needs_length(t) end
+  return real(t, positions(first, last))
+end)
+wrap(table, "concat", function(real, t, separator, first, last)
+  if last == nil then needs_length(t) end
+  return real(t, separator, positions(first, last))
+end)
+wrap(table, "insert", function(real, t, ...)
+  needs_length(t)
+  if select("#", ...) ~= 2 then return real(t, ...) end
+  return real(t, list_position((...)), (select(2, ...)))
+end)
+wrap(table, "remove", function(real, t, at)
+  needs_length(t)
+  return real(t, list_position(at))
+end)
+
+-- Patterns.
+local function check_pattern(pattern)
+  if type(pattern) ~= "string" then return end
+  if find(pattern, "%z") or find(gsub(pattern, "%%[^f]", ""), "%%f") then refuse("pattern") end
+end
+
+wrap(string, "find", function(real, text, pattern, start, is_plain)
+  if not is_plain then check_pattern(pattern) end
+  return real(text, pattern, position(start), is_plain)
+end)
+wrap(string, "gmatch match", function(real, text, pattern, start)
+  check_pattern(pattern)
+  return real(text, pattern, position(start))
+end)
+wrap(string, "gsub", function(real, text, pattern, replacement, count)
+  check_pattern(pattern)
+  if type(replacement) == "string" and find(gsub(replacement, "%%[%d%%]", ""), "%%") then refuse("pattern") end
+  return real(text, pattern, replacement, position(count))
+end)
+
+-- Ties. Way 1 reverses each run of them, and way 2 moves the first of a run to its end.
+local function is_less(a, b) return a < b end
+
+wrap(table, "sort", function(real, t, order)
+  local line, before = host.line(), order or is_less
+  needs_length(t)
+  if type(order) == "function" and type(t) == "table" and #t > 1 and order(t[1], t[1]) then
+    refuse("sort_order", line)
+  end
+  real(t, order)
+  local first = 1
+  while first < #t do
+    local last, differ = first, false
+    while last < #t and not before(t[last], t[last + 1]) do
+      last, differ = last + 1, differ or not rawequal(t[last], t[last + 1])
+    end
+    local way = differ and meet("sort_ties", line) or 0
+    if way == 1 then
+      for step = 0, (last - first) / 2 do t[first + step], t[last - step] = t[last - step], t[first + step] end
+    elseif way == 2 then
+      for index = first, last - 1 do t[index], t[index + 1] = t[index + 1], t[index] end
+    end
+    first = last + 1
+  end
+end)
+
+-- Last digits. Way 1 is a few units in the last place further from zero, and way 2 as much nearer.
+local function nudged(number, way)
+  return way == 0 and number or number * (way == 1 and 1 + 2 ^ -50 or 1 - 2 ^ -50)
+end
+
+-- LUA-27: a power is exact if the exponent is whole and a double can hold the result.
+local function is_exact_power(base, exponent)
+  if base == 0 or base == 1 or exponent == 0 or base - base ~= 0 then return true end
+  local odd = abs(frexp(base))
+  while odd % 1 ~= 0 do odd = odd * 2 end
+  return exponent % 1 == 0 and (odd == 1 or exponent > 0 and odd ^ exponent < 2 ^ 53)
+end
+
+local function power(base, exponent)
+  local result = base ^ exponent
+  if is_exact_power(tonumber(base), tonumber(exponent)) then return result end
+  return nudged(result, meet("last_digits"))
+end
+
+wrap(math, "pow", function(_, base, exponent) return power(base, exponent) end)
+wrap(math, "acos asin atan atan2 cos cosh deg exp log10 rad sin sinh tan tanh", function(real, ...)
+  local result = real(...)
+  if result == 0 or result == 1 and ... == 0 then return result end
+  return nudged(result, meet("last_digits"))
+end)
+wrap(math, "log", function(real, number, base)
+  if base ~= nil then refuse("dialect") end
+  local result = real(number)
+  return result == 0 and result or nudged(result, meet("last_digits"))
+end)
+
+-- Text.
+local function is_special(number) return number - number ~= 0 or number == 0 and 1 / number == -huge end
+
+local function is_exact_half(number, conversion, precision)
+  if conversion == "f" then return number * 2 ^ (precision + 1) % 2 == 1 end
+  local kept = (conversion == "e" or conversion == "E") and precision + 1 or precision == 0 and 1 or precision
+  local digits = gsub(match(format("%.99e", abs(number)), "^[%d.]+"), "%.", "")
+  return find(sub(digits, kept + 1), "^50*$")
+end
+
+local function format_argument(value, conversion, precision)
+  local number = tonumber(value)
+  if conversion == "s" and not number and value ~= nil and (type(value) ~= "string" or find(value, "%z")) then
+    refuse("format_argument")
+  elseif type(value) == "number" and is_special(value) and (value ~= 0 or find(conversion, "[eEfgGs]")) then
+    refuse("special_text")
+  elseif number and number < 0 and find(conversion, "[ouxX]") then
+    refuse("format_argument")
+  elseif number and find(conversion, "[eEfgG]") and is_exact_half(number, conversion, precision) then
+    return nudged(number, meet("exact_half"))
+  end
+  return value
+end
+
+wrap(string, "format", function(real, template, ...)
+  local values, index = {...}, 0
+  for point, digits, conversion in gmatch(type(template) == "string" and template or "", "%%[-+ #%d]*(%.?)(%d*)(.)") do
+    if conversion ~= "%" then
+      index = index + 1
+      values[index] = format_argument(values[index], conversion, point == "" and 6 or tonumber(digits) or 0)
+    end
+  end
+  return real(template, unpack(values, 1, select("#", ...)))
+end)
+
+wrap(_G, "tostring", function(real, ...)
+  local text, value = real(...), ...
+  local is_open = type(value) == "number" and is_special(value)
+    or (type(value) == "table" or type(value) == "function") and find(text, "^%l+: 0?x?%x+$")
+  return is_open and meet("special_text") ~= 0 and "other " .. text or text
+end)
+
+wrap(_G, "tonumber", function(real, ...)
+  local number, text = real(...), ...
+  if number and type(text) == "string" and number - number ~= 0 and meet("special_text") ~= 0 then return nil end
+  return number
+end)
+
+-- The other way puts another position before an error's words.
+local function caught(ok, ...)
+  local problem = ...
+  if ok or type(problem) ~= "string" or not find(problem, "^script:%d+:") or meet("error_text") == 0 then
+    return ok, ...
+  end
+  return ok, "other" .. sub(problem, #"script" + 1)
+end
+wrap(_G, "pcall xpcall", function(real, ...) return caught(real(...)) end)
+
+-- Random numbers come from a generator that every run repeats. Way 1 mirrors each number, and ways 2 and 3 make the
+-- first after a seed the least and the greatest.
+local MODULUS, state, is_first = 2 ^ 31 - 1, 20240229, true
+
+wrap(math, "randomseed", function(real, seed)
+  real(seed)
+  state, is_first = floor(abs(seed)) % (MODULUS - 1) + 1, true
+end)
+wrap(math, "random", function(real, ...)
+  real(...)
+  state = state * 48271 % MODULUS
+  local way, fraction = meet("random"), state / MODULUS
+  if way == 1 then fraction = 1 - fraction end
+  if way > 1 and is_first then fraction = way == 2 and 0 or 1 - 1 / MODULUS end
+  is_first = false
+  local low, high = ...
+  if not low then return fraction end
+  if not high then low, high = 1, low end
+  return low + floor(fraction * (high - low + 1))
+end)
+
+-- Names that an engine may have or lack. They leave their library, so that its `__index` sees each use. `stand_ins`
+-- has what another engine could offer, and with it `table.unpack or unpack` is no alarm.
+local function optional(library, names, stand_ins)
+  local usual, is_optional = {}, {}
+  for name in gmatch(names, "%S+") do
+    usual[name], is_optional[name], library[name] = library[name], true, nil
+  end
+  setmetatable(library, {__index = function(_, name)
+    if stand_ins[name] then return meet("dialect") ~= 0 and stand_ins[name] or nil end
+    if is_optional[name] then refuse("dialect") end
+    return usual[name]
+  end})
+end
+
+optional(string, "dump gfind pack unpack", {})
+optional(table, "foreach foreachi getn move pack setn", {unpack = _G.unpack})
+optional(math, "maxinteger mininteger mod tointeger type", {})
+optional(_G, "_VERSION bit bit32 collectgarbage coroutine gcinfo load loadstring rawlen require utf8", {})
+
+-- The stand-ins that rewrite.rs puts into the script.
+local Exponent = {__pow = function(base, exponent) return power(base, exponent.value) end}
+local POWER = setmetatable({}, {__pow = function(_, value) return setmetatable({value = value}, Exponent) end})
+local LENGTH = setmetatable({}, {__pow = function(_, value) return -length(value) end})
+return POWER, LENGTH
