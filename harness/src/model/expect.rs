@@ -37,7 +37,15 @@ pub struct Expect {
     pub steps: Vec<Row>,
     /// All that Redis holds at the end.
     pub redis: Option<BTreeMap<String, RedisKey>>,
+    /// The fields of an output whose numbers need not be exact.
+    pub tolerance: Tolerance,
 }
+
+/// For each field that is named, how far a number in it may be from the expected one, as a share of that number.
+pub type Tolerance = BTreeMap<String, f64>;
+
+/// A tolerance is for last digits. A wider one would let a wrong function pass.
+const WIDEST_TOLERANCE: f64 = 1e-9;
 
 /// One outcome that is right.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -159,6 +167,7 @@ struct Written {
     steps: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     redis: Option<BTreeMap<String, RedisKey>>,
+    tolerance: Tolerance,
 }
 
 impl TryFrom<Written> for Expect {
@@ -180,6 +189,7 @@ impl TryFrom<Written> for Expect {
             http,
             steps,
             redis,
+            tolerance,
         } = written;
         let outcomes = match (output, error, any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
@@ -196,6 +206,9 @@ impl TryFrom<Written> for Expect {
         }
         check_keys("snapshots", &snapshots, &["input", "output"])?;
         check_keys("probes", &probes, &PROBE_KEYS)?;
+        if let Some((field, _)) = tolerance.iter().find(|(_, share)| **share <= 0.0 || **share > WIDEST_TOLERANCE) {
+            return Err(format!("expect.tolerance.{field} must be above 0 and at most {WIDEST_TOLERANCE:e}"));
+        }
         if let Some(key) = http.keys().find(|key| !["status", "frame", "trace"].contains(&key.as_str())) {
             return Err(format!("unknown field `{key}`, expected one of `status`, `frame`, `trace` in expect.http"));
         }
@@ -212,6 +225,7 @@ impl TryFrom<Written> for Expect {
             http,
             steps,
             redis,
+            tolerance,
         })
     }
 }
@@ -260,6 +274,7 @@ impl From<Expect> for Written {
             http,
             steps,
             redis,
+            tolerance,
         }: Expect,
     ) -> Self {
         let written = Self {
@@ -274,6 +289,7 @@ impl From<Expect> for Written {
             http,
             steps,
             redis,
+            tolerance,
             ..Self::default()
         };
         match <[Alternative; 1]>::try_from(outcomes) {

@@ -101,7 +101,7 @@ impl Table<'_> {
             "id" => Some(json!(self.seed * 10_000 + row as u64)),
             // The extremes are at the ends, and change places from size to size.
             "dense" if is_last || row == 0 => {
-                Some(json!(if is_last == (self.size % 2 == 0) { 9000.5 } else { -9000.5 }))
+                Some(json!(if is_last == self.size.is_multiple_of(2) { 9000.5 } else { -9000.5 }))
             }
             "dense" => Some(number),
             "late" => Some(number).filter(|_| !(is_last || is_late && roll(3) == 0)),
