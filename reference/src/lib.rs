@@ -77,8 +77,8 @@ pub use base::operator_error::OperatorError;
 pub use base::operator_type::OperatorType;
 pub use base::profile::Profile;
 pub use base::shortfall::Shortfall;
-pub use builtin::redis;
 pub use base::unspecified::{Ground, Unspecified};
+pub use builtin::redis;
 pub use builtin::sandbox::Sandbox;
 #[doc(hidden)]
 pub use compat::{compile, frame, json, operators};

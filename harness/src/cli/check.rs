@@ -42,8 +42,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let mut sources = Sources::default();
-        sources.spec = self.spec.clone();
+        let sources = Sources { spec: self.spec.clone(), ..Sources::default() };
         let files = if self.path.is_empty() { embedded() } else { self.read()? };
         ensure!(!files.is_empty(), "there is no .json file to check");
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);

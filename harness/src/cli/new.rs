@@ -115,19 +115,20 @@ impl Args {
             });
             checked.map_err(|fault| faults.push(fault.to_string())).unwrap_or_default()
         };
-        let mut draft = Draft::default();
-        draft.config = read(&self.config, true);
-        draft.data = read(&self.request, false);
-        draft.resources = self.static_resources.as_ref().map(|path| read(path, true));
-        draft.downstream = self.downstream.as_ref().map(|path| read(path, true));
-        draft.redis = self.redis.as_ref().map(|path| read(path, true));
+        let draft = Draft {
+            config: read(&self.config, true),
+            data: read(&self.request, false),
+            resources: self.static_resources.as_ref().map(|path| read(path, true)),
+            downstream: self.downstream.as_ref().map(|path| read(path, true)),
+            redis: self.redis.as_ref().map(|path| read(path, true)),
+            ..Draft::default()
+        };
         if faults.is_empty() { Ok(draft) } else { Err(anyhow!(faults.join("\n"))) }
     }
 
     /// The one profile that these requirements hold in, if they do not hold in all.
     fn required_profile(&self, covers: &[String]) -> Result<Option<Profile>> {
-        let mut sources = Sources::default();
-        sources.spec = self.spec.clone();
+        let sources = Sources { spec: self.spec.clone(), ..Sources::default() };
         let (spec, mut required) = (sources.load_spec()?, None);
         for id in covers {
             let requirement = spec.get(id).ok_or_else(|| anyhow!("the specification has no requirement {id:?}"))?;

@@ -88,7 +88,7 @@ impl<'a> Findings<'a> {
                 let is_its_form = if interrupt::requested() { Form::resembles } else { Form::explains };
                 if !self.join(origin, |key| matches!(key, Key::Form(other) if is_its_form(other, &form)))? {
                     match unless_interrupted(triage.bench.alone().fails(&shrunk.sample))? {
-                        Some(None) => self.add(origin, Ruling::Intermittent(original))?,
+                        Some(None) => self.add(origin, Ruling::Intermittent(*original))?,
                         _ => self.write(origin, Key::Form(form), &shrunk, None)?,
                     }
                 }

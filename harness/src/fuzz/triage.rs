@@ -22,7 +22,7 @@ pub(super) enum Ruling {
     /// It has the cause of a baseline's case, which has this id.
     KnownCase(String),
     /// Nothing known explains it.
-    New { shrunk: Failure, original: Failure },
+    New { shrunk: Failure, original: Box<Failure> },
     /// Each run of it takes a time-out or a new process, so it is worth a look only if it is unlike those before.
     Slow { failure: Failure, needs_own_process: bool },
     /// It did not fail again.
@@ -102,7 +102,7 @@ impl Triage<'_> {
         Ok(match (known_case, fitting) {
             (Some(id), _) => Ruling::KnownCase(id.to_owned()),
             (None, Some((present, trigger))) => Ruling::Defect { present, trigger, failure: shrunk },
-            (None, None) => Ruling::New { shrunk, original },
+            (None, None) => Ruling::New { shrunk, original: original.into() },
         })
     }
 

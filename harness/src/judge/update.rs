@@ -75,8 +75,8 @@ impl Baseline {
             }
         }
 
-        let only = |these: &Entries, test: &dyn Fn(&_, &Entry) -> bool| {
-            merged(these.iter().filter(|(key, entry)| test(*key, entry)), suite).into_iter()
+        let only = |these: &Entries, test: &dyn Fn(&(String, Option<StorageMode>), &Entry) -> bool| {
+            merged(these.iter().filter(|(key, entry)| test(key, entry)), suite).into_iter()
         };
         let added = only(&after, &|key, _| !before.contains_key(key)).map(Change::Added);
         let changed = only(&after, &|key, new| before.get(key).is_some_and(|old| old != new)).map(Change::Changed);

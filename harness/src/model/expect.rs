@@ -167,6 +167,7 @@ struct Written {
     steps: Vec<Row>,
     #[serde(skip_serializing_if = "Option::is_none")]
     redis: Option<BTreeMap<String, RedisKey>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     tolerance: Tolerance,
 }
 

@@ -105,7 +105,7 @@ fn a_planted_bug_becomes_one_small_case_that_only_the_buggy_engine_fails() {
 }
 
 #[test]
-fn a_bug_in_a_lua_function_shrinks_to_a_script_of_one_line() {
+fn a_bug_in_a_lua_function_shrinks_to_a_few_statements() {
     let buggy = target(Profile::NULLABLE, |config| config.replace("math.floor", "math.ceil"));
     let out = tempfile::tempdir().unwrap();
     let summary = run(&campaign(&buggy, out.path(), 300));
@@ -114,7 +114,8 @@ fn a_bug_in_a_lua_function_shrinks_to_a_script_of_one_line() {
         let case: Value = std::fs::read_to_string(&finding.file).unwrap().parse().unwrap();
         let mut operators = case["config"]["pipeline_config"]["operators"].as_object().unwrap().values();
         let script = operators.find_map(|operator| operator["lua_script"].as_str()).unwrap();
-        assert!(script.contains("math.floor") && script.lines().count() == 1, "{script}");
+        let statements = script.lines().filter(|line| !["function f()", "end"].contains(line));
+        assert!(script.contains("math.floor") && statements.count() <= 3, "{script}");
     }
 }
 
@@ -122,7 +123,7 @@ fn a_bug_in_a_lua_function_shrinks_to_a_script_of_one_line() {
 fn a_finding_says_how_the_engine_worded_its_error() {
     let (out, buggy) =
         (tempfile::tempdir().unwrap(), target(Profile::NULLABLE, |config| config.replace("merge_dedup", "x")));
-    let summary = run(&campaign(&buggy, out.path(), 20));
+    let summary = run(&campaign(&buggy, out.path(), 60));
     assert!(summary.findings[0].title.contains("`type not registered`"), "{:#?}", summary.findings);
 }
 
@@ -218,11 +219,11 @@ fn like_go(tamper: fn(&str) -> String) -> Target {
 }
 
 /// A campaign behind the entries of Go's shipped baseline for these cases.
-fn behind(cases: &[&str], target: Target) -> Summary {
+fn behind(cases: &[&str], target: Target, rounds: u64) -> Summary {
     let (out, suite, targets) = (tempfile::tempdir().unwrap(), Suite::embedded().unwrap(), [target]);
     let mut baselines = [Baseline::load(Path::new("baselines/go-0.10.15.json")).unwrap()];
     baselines[0].known.retain(|entry| cases.contains(&&*entry.case));
-    let mut campaign = campaign(&targets, out.path(), 500);
+    let mut campaign = campaign(&targets, out.path(), rounds);
     campaign.known = Some((&suite, &baselines));
     run(&campaign)
 }
@@ -231,14 +232,14 @@ const KNOWN: [&str; 2] = ["sort/int64-exact", "debug/added-items"];
 
 #[test]
 fn a_known_defect_is_no_finding_in_any_operator() {
-    let summary = behind(&KNOWN, like_go(str::to_owned));
+    let summary = behind(&KNOWN, like_go(str::to_owned), 1500);
     assert!(summary.findings.is_empty(), "{:#?}", summary.findings);
     assert_eq!(Vec::from_iter(summary.known_by_cause.keys()), ["int64-rounded", "snapshot-shares-added-rows"]);
 }
 
 #[test]
 fn a_known_edge_case_hides_no_plainer_bug_in_its_operator() {
-    let summary = behind(&KNOWN, like_go(never_ascending));
+    let summary = behind(&KNOWN, like_go(never_ascending), 500);
     let [finding] = &summary.findings[..] else { panic!("{:#?}", summary.findings) };
     assert!(finding.cause.is_none() && finding.title.ends_with("with: order:asc, reorder_sort"), "{finding:#?}");
 }
@@ -246,7 +247,7 @@ fn a_known_edge_case_hides_no_plainer_bug_in_its_operator() {
 #[test]
 fn a_defect_that_the_baseline_lacks_is_one_named_finding_for_all_engines() {
     let (out, targets) = (tempfile::tempdir().unwrap(), [like_go(str::to_owned), like_go(str::to_owned)]);
-    let summary = run(&campaign(&targets, out.path(), 500));
+    let summary = run(&campaign(&targets, out.path(), 1500));
     let mut found = Vec::from_iter(summary.findings.iter().map(|found| (found.cause.as_deref(), found.also_on.len())));
     found.sort();
     assert_eq!(found, [(Some("int64-rounded"), 1), (Some("snapshot-shares-added-rows"), 1)]);

@@ -33,6 +33,8 @@ pub struct OperatorOutput {
     pub(crate) removed_items: BTreeSet<i64>,
     pub(crate) item_order: Option<Vec<i64>>,
     pub(crate) warning: Option<String>,
+    /// The first thing that the operator did whose result the specification leaves open.
+    pub(crate) unspecified: Option<String>,
     pub(crate) memory: Lease,
     /// Set once the request's memory has run out. Further values are dropped, and the operator fails.
     refusal: Option<Limit>,

@@ -49,6 +49,7 @@ pub(crate) fn merge(shards: &[Range<usize>], outputs: Vec<OperatorOutput>) -> Re
         // These fail later, as a type violation (PARALLEL-16).
         merged.removed_items.extend(output.removed_items.into_iter().map(in_frame));
         merged.warning = merged.warning.or(output.warning); // PARALLEL-13
+        merged.unspecified = merged.unspecified.or(output.unspecified);
         merged.memory.absorb(output.memory);
     }
     Ok(merged)

@@ -173,6 +173,7 @@ impl Step {
         output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
         let mut trace = Trace::new(&self.config.name);
         trace.warning = output.warning.clone();
+        trace.unspecified = output.unspecified.clone();
         let mut snapshot_memory = context.budget.memory.empty_lease();
         if self.config.debug {
             let bytes = snapshot::size_of_input(input) + snapshot::size_of_output(&output, input.row_count);

@@ -33,6 +33,8 @@ pub struct Trace {
     pub input_snapshot: Option<Value>,
     /// With `debug`: `common_writes`, `item_writes`, `added_items` and `removed_items`.
     pub output_snapshot: Option<Value>,
+    /// Something that it was seen to do whose result the specification leaves open.
+    pub unspecified: Option<String>,
 }
 
 impl Trace {
@@ -44,6 +46,7 @@ impl Trace {
             warning: None,
             input_snapshot: None,
             output_snapshot: None,
+            unspecified: None,
         }
     }
 }
@@ -80,9 +83,18 @@ impl Execution {
         warnings
     }
 
-    /// Why this execution's error says nothing of other engines, if it has one.
+    /// Why this execution says nothing of other engines: its error's shortfall, or else unspecified ground that an
+    /// operator touched on the way.
     pub fn shortfall(&self) -> Option<Shortfall> {
-        self.result.as_ref().err().and_then(Error::shortfall)
+        if let Some(shortfall) = self.result.as_ref().err().and_then(Error::shortfall) {
+            return Some(shortfall);
+        }
+        for step in &self.trace {
+            if let Some(open) = &step.unspecified {
+                return Some(Shortfall::Unspecified(format!("operator {}: {open}", Quoted(&step.operator))));
+            }
+        }
+        None
     }
 }
 

@@ -73,7 +73,11 @@ impl<'a> Recorder<'a> {
                 warnings.extend(tolerance::warning(&oracle.tolerance));
                 // What an engine writes to Redis is as much its answer as the result is.
                 let writes = scenario.writes_to_redis() && seen.len() == 1;
-                Expect { tolerance: oracle.tolerance, redis: writes.then(|| observed[0].1.redis.clone()), ..expectation::fresh(seen) }
+                Expect {
+                    tolerance: oracle.tolerance,
+                    redis: writes.then(|| observed[0].1.redis.clone()),
+                    ..expectation::fresh(seen)
+                }
             }
             Some((old, profiles)) => {
                 let elsewhere = self.in_other_profiles(scenario, old, profiles)?;

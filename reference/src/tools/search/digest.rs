@@ -101,7 +101,7 @@ impl Digester {
     }
 
     pub fn trace(&mut self, trace: &Trace) {
-        self.add((&trace.operator, trace.skipped, &trace.warning));
+        self.add((&trace.operator, trace.skipped, &trace.warning, &trace.unspecified));
         self.optional(trace.input_snapshot.as_ref());
         self.optional(trace.output_snapshot.as_ref());
     }
