@@ -87,7 +87,7 @@ pub const FAULTS: &[Fault] = &[
         // Loom fails on unread messages, so a thread reads them. There is one to spare only at the first report.
         edits: &[(
             "turns.ready.clear();",
-            "if trace.iter().all(Option::is_none) {
+            "if trace.iter().flatten().count() == 1 {
                 let Turns { running, reports, .. } = turns;
                 sync::spawn(move || running.keys().for_each(|_| drop(reports.recv()))).unwrap();
                 return Execution::new(Err(failure.unwrap()), trace);
