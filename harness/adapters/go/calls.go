@@ -86,19 +86,22 @@ func buildCall(name string, args *arguments) call {
 		return do(func(x *execution) { x.out.AddItem(map[string]any{field: value()}) })
 	case "set_column":
 		field, values := args.text(), args.floats()
-		return do(func(x *execution) { x.out.SetItemColumnFloat64(field, slices.Clone(values)) })
+		return do(func(x *execution) { any(x.out).(columnWriter).SetItemColumnFloat64(field, slices.Clone(values)) })
 	case "copy_column":
 		from, to := args.text(), args.text()
 		return func(x *execution) error { return x.copyColumn(from, to) }
 	case "read_batch":
 		field := args.text()
-		return see(func(x *execution) any { return append([]any{}, x.in.ItemColumn(field)...) })
+		return see(func(x *execution) any { return append([]any{}, any(x.in).(columnReader).ItemColumn(field)...) })
 	case "read_floats":
 		field := args.text()
 		return see(func(x *execution) any { return x.floats(field) })
 	case "read_number":
 		return see(func(x *execution) any {
-			number, _ := x.in.TemplatedParam("number")
+			number, found := x.in.TemplatedParam("number")
+			if found && number == nil {
+				return "nil, which the engine claims to have found"
+			}
 			return number
 		})
 	case "meet":
@@ -175,11 +178,27 @@ func (x *execution) column(field string) []any {
 	return values
 }
 
+// Older engines lack the batch calls. These interfaces let the adapter build against those too.
+type columnReader interface {
+	ItemColumn(field string) []any
+	ItemColumnFloat64(field string) ([]float64, bool)
+}
+
+type columnWriter interface {
+	SetItemColumnFloat64(field string, values []float64)
+}
+
+func hasBatchColumns() bool {
+	_, reads := any(&pine.OperatorInput{}).(columnReader)
+	_, writes := any(&pine.OperatorOutput{}).(columnWriter)
+	return reads && writes
+}
+
 // floats reads a column as the built-in operators do: as floats if the engine offers that, and otherwise boxed.
 func (x *execution) floats(field string) []any {
-	floats, ok := x.in.ItemColumnFloat64(field)
+	floats, ok := any(x.in).(columnReader).ItemColumnFloat64(field)
 	if !ok {
-		return append([]any{}, x.in.ItemColumn(field)...)
+		return append([]any{}, any(x.in).(columnReader).ItemColumn(field)...)
 	}
 	values := make([]any, len(floats))
 	for index, number := range floats {
@@ -200,7 +219,7 @@ func (x *execution) copyColumn(from, to string) error {
 			return errors.New("probe: not a number")
 		}
 	}
-	x.out.SetItemColumnFloat64(to, numbers)
+	any(x.out).(columnWriter).SetItemColumnFloat64(to, numbers)
 	return nil
 }
 

@@ -30,8 +30,11 @@ func serve(in io.Reader, out io.Writer) error {
 		Version:  pine.Version,
 		Features: []string{
 			"probe", "close", "cancel",
-			"batch_columns", "typed_values", "templated_probe", "rendezvous", "trace", "request_after",
+			"typed_values", "templated_probe", "rendezvous", "trace", "request_after",
 		},
+	}
+	if hasBatchColumns() {
+		hello.Features = append(hello.Features, "batch_columns")
 	}
 	if err := send(writer, hello); err != nil {
 		return err

@@ -108,6 +108,8 @@ impl Table<'_> {
             "late_nil" => Some(if is_last { Value::Null } else { number }),
             "late_text" => Some(if is_last { json!("word") } else { number }),
             "text" => Some(json!(format!("k{}", roll(self.size / 2 + 1)))).filter(|_| self.roll("hole", row, 9) > 0),
+            "close" => Some(json!(1.5 + roll(self.size) as f64 * f64::EPSILON)),
+            "long_text" => Some(json!(format!("{0}{1}{0}", "path/".repeat(30), roll(self.size)))),
             "flag" => [Some(json!(true)), Some(json!(false)), None][roll(3)].clone(),
             "string" => {
                 Some(String::from_iter((0..20 * self.size).map(|at| ['a', 'é', '菠', '"'][(at + row) % 7 % 4])).into())

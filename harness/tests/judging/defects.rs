@@ -28,9 +28,16 @@ fn cases_by_defect() -> BTreeMap<String, BTreeSet<String>> {
     cases
 }
 
+/// With those of the large cases that a baseline has.
+fn suite() -> Suite {
+    let mut suite = Suite::embedded().unwrap();
+    suite.expand(&Vec::from_iter(cases_by_defect().into_values().flatten()), 2).unwrap();
+    suite
+}
+
 #[test]
 fn every_entry_of_a_shipped_baseline_has_a_case_and_the_reason_of_its_defects() {
-    let suite = Suite::embedded().unwrap();
+    let suite = suite();
     for baseline in baselines() {
         assert!(baseline.orphans(&suite).is_empty(), "{}", baseline.engine);
         for entry in &baseline.known {
@@ -67,7 +74,7 @@ fn row(defect: &Defect) -> String {
 /// With `UPDATE_DOCS=1` it rewrites the page's tables.
 #[test]
 fn the_page_of_defects_is_current() {
-    let (suite, cases, page) = (Suite::embedded().unwrap(), cases_by_defect(), files::read(Path::new(PAGE)).unwrap());
+    let (suite, cases, page) = (suite(), cases_by_defect(), files::read(Path::new(PAGE)).unwrap());
     let heading = |defect: &Defect| match cases[&defect.name].iter().map(|id| suite.level(&suite.cases[id])).min() {
         _ if defect.engines == ["Python 0.8.0"] => (3, "Only in Python 0.8.0"),
         Some(Level::Must) => (0, "Breaks a `must` requirement"),

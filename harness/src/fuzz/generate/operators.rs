@@ -52,6 +52,7 @@ impl Builder<'_> {
             if !copied.contains(&source.name) {
                 let kind = match source.kind {
                     kind if (from, to) != (Item, Common) => kind,
+                    _ if self.scale.rows.or(self.scale.operators).is_some() => Kind::Gathered,
                     Kind::Id | Kind::Sealed => Kind::Sealed,
                     _ => Kind::Mixed,
                 };
@@ -212,7 +213,7 @@ impl Builder<'_> {
             "1e+06",
             "0.0000001",
             "100000000000000000000",
-            "9007199254740993",
+            "9007199254740991",
             "[]",
             "[1]",
             "map[]",
@@ -220,7 +221,7 @@ impl Builder<'_> {
             "-0",
         ];
         self.start("transform_resource_lookup");
-        let key = self.input(Item, &[Kind::Number, Kind::Text, Kind::Scalar, Kind::Table, Kind::Mixed, Kind::Id], true);
+        let key = self.input(Item, Kind::WITH_TEXT_FORM, true);
         let table =
             (0..1 + self.dice.below(6)).map(|_| (self.dice.pick(KEYS), self.value_or_nil(Kind::Scalar))).collect();
         self.resource(table);

@@ -35,6 +35,9 @@ pub(super) enum Kind {
     Id,
     /// Anything at all, so only for copying.
     Sealed,
+    /// A list with an entry for each row of a large or long sample. Nothing reads it: copied to every row, it would grow
+    /// with the square of their number.
+    Gathered,
 }
 
 impl Kind {
@@ -77,8 +80,8 @@ impl Spices {
                 _ => json!(dice.chance(50)),
             },
             Kind::Table => self.table(dice, false),
-            Kind::Mixed | Kind::Sealed if dice.chance(35) => self.table(dice, true),
-            Kind::Mixed | Kind::Sealed => self.value(dice, Kind::Scalar),
+            Kind::Mixed | Kind::Sealed | Kind::Gathered if dice.chance(35) => self.table(dice, true),
+            Kind::Mixed | Kind::Sealed | Kind::Gathered => self.value(dice, Kind::Scalar),
             Kind::Id => json!(dice.pick(&[
                 7,
                 (1 << 53) + 1,
