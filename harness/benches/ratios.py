@@ -211,6 +211,32 @@ def authoring(options: argparse.Namespace, folder: Path) -> None:
         show(title, commands, medians(commands, options.repeats), with_memory=False)
 
 
+def verify(options: argparse.Namespace, folder: Path) -> None:
+    """`verify` against the engine and the reference alone on the same jobs, and its memory on ten times the file."""
+    sample = json.loads(options.request.read_text(encoding="utf-8"))
+
+    def command(count: int, adapter: str) -> Command:
+        path = folder / f"{count}.jsonl"
+        requests = (sample | {"common": sample["common"] | {options.vary: str(n)}} for n in range(count))
+        path.write_text("".join(json.dumps(request) + "\n" for request in requests), encoding="utf-8")
+        files = ["--config", str(options.config), "--request", str(path)]
+        return [CONFORM, "verify", "--jobs", str(options.jobs), *files, "--adapter", adapter]
+
+    # Each of the adapter's processes leaves its jobs in a file. They are then given again, with nobody to judge them.
+    seconds(
+        command(options.count, shlex.join(["sh", "-c", f'tee "$0/jobs.$$" | {options.adapter}', str(folder)])), (0,)
+    )
+    alone = 'for jobs in "$0"/jobs.*; do "$@" < "$jobs" & done; wait'
+    commands = {
+        "verify": command(options.count, options.adapter),
+        "the engine alone": ["sh", "-c", alone, str(folder), *shlex.split(options.adapter)],
+        "the reference alone": ["sh", "-c", alone, str(folder), CONFORM, "adapter", "--profile", "nullable"],
+    }
+    show(f"{options.count} requests", commands, medians(commands, options.repeats), with_memory=False)
+    commands = {f"{n} requests": command(n, options.adapter) for n in (options.count // 10, options.count)}
+    show("ten times the file", commands, medians(commands, 1), with_memory=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
@@ -226,6 +252,12 @@ def main() -> None:
     arguments = command(authoring)
     arguments.add_argument("--pipeline", nargs=2, action="append", default=[], metavar=("CONFIG", "REQUEST"))
     arguments.add_argument("--keep", type=Path, help="a folder for the cases that `new` writes")
+    arguments = command(verify)
+    arguments.add_argument("config", type=Path)
+    arguments.add_argument("request", type=Path)
+    arguments.add_argument("adapter")
+    arguments.add_argument("--count", type=int, default=10_000)
+    arguments.add_argument("--vary", default="user_id", help="a common field that is different in each request")
     command(cli).add_argument("runner")
     arguments = command(drivers)
     arguments.add_argument("runner")

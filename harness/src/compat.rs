@@ -100,7 +100,8 @@ pub mod lint {
     use crate::model::Spec;
 
     pub fn check(files: &[File], spec: &Spec, only: Option<Profile>, jobs: usize) -> anyhow::Result<Vec<Vec<Finding>>> {
-        crate::author::lint::check(files, spec, only, &Oracle::new(Profile::default()), jobs)
+        let rules = crate::author::lint::Rules { spec, only, oracle: &Oracle::new(Profile::default()), own_types: &[] };
+        crate::author::lint::check(files, &rules, jobs)
     }
 }
 

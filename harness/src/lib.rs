@@ -43,7 +43,11 @@ pub mod report;
 #[doc(hidden)]
 pub mod author;
 
+mod pipeline;
+
 pub mod fuzz;
+
+mod verify;
 
 #[doc(hidden)]
 pub mod cli;

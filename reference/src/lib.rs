@@ -75,7 +75,7 @@ pub use base::error::{Error, Phase};
 pub use base::limits;
 pub use base::operator_error::OperatorError;
 pub use base::operator_type::OperatorType;
-pub use base::profile::Profile;
+pub use base::profile::{Profile, Switch};
 pub use base::shortfall::Shortfall;
 pub use base::unspecified::{Ground, Unspecified};
 pub use builtin::redis;

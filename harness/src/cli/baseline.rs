@@ -100,7 +100,7 @@ impl BaselineArgs {
     }
 }
 
-fn in_words(change: &Change) -> String {
+pub fn in_words(change: &Change) -> String {
     let (verb, entry) = match change {
         Change::Added(entry) => ("added", entry),
         Change::Changed(entry) => ("changed", entry),

@@ -59,7 +59,7 @@ impl Args {
                 }
                 Blessing::Changed { text, warnings } => {
                     changed += 1;
-                    show_diff(&name, &case.source, &text);
+                    diff_lines(&name, &case.source, &text).into_iter().for_each(say);
                     warnings.iter().for_each(|text| say(format!("{name}: {WARN}warning:{WARN:#} {}", printable(text))));
                     if !self.dry_run {
                         ensure!(files::read(path)? == case.source, "{name}: the file was edited during this run");
@@ -110,14 +110,15 @@ impl Args {
 }
 
 /// What is added is what will hold, so the colours are those of a commit's diff, and not of a failure's.
-fn show_diff(name: &str, old: &str, new: &str) {
+pub fn diff_lines(name: &str, old: &str, new: &str) -> Vec<String> {
     let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
-    for line in diff.unified_diff().context_radius(2).header(name, name).to_string().lines() {
+    let coloured = |line: &str| {
         let style = match line.chars().next() {
             Some('-') => BAD,
             Some('+') => GOOD,
             _ => DIM,
         };
-        say(format!("{style}{}{style:#}", printable_lines(line)));
-    }
+        format!("{style}{}{style:#}", printable_lines(line))
+    };
+    diff.unified_diff().context_radius(2).header(name, name).to_string().lines().map(coloured).collect()
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::engine::{TIMEOUT, oracle, seconds};
 use super::terminal::{progress, say};
-use crate::author::lint::{self, Severity};
+use crate::author::lint::{self, Rules, Severity};
 use crate::model::Sources;
 use crate::support::files;
 use crate::support::text::{BAD, WARN, counted, printable};
@@ -29,6 +29,9 @@ pub struct Args {
     /// Take requirements from this file, in place of the embedded SPEC.md
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
+    /// An operator type of your own that would be taken for a misspelt built-in one. May be repeated
+    #[arg(long, value_name = "TYPE")]
+    own_type: Vec<String>,
     /// Count warnings, but list only errors
     #[arg(long, short)]
     quiet: bool,
@@ -50,7 +53,8 @@ impl Args {
         let quiet = self.quiet || self.path.is_empty() && !self.deny_warnings;
 
         let bar = progress(None);
-        let checked = lint::check(&files, &sources.load_spec()?, self.profile, &oracle(self.timeout, &bar), jobs);
+        let (spec, oracle) = (&sources.load_spec()?, &oracle(self.timeout, &bar));
+        let checked = lint::check(&files, &Rules { spec, only: self.profile, oracle, own_types: &self.own_type }, jobs);
         bar.finish_and_clear();
 
         let (mut errors, mut warnings) = (0, 0);

@@ -4,8 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver, ServerDriver};
+use super::terminal::say;
+use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver, ServerDriver, Target, detect};
 use crate::judge::Oracle;
+use crate::report::text;
 use crate::support::interrupt;
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -26,6 +28,22 @@ pub struct EngineArgs {
     #[arg(long, value_name = "CMD", conflicts_with_all = ["cli", "adapter"])]
     pub server: Option<String>,
     #[command(flatten)]
+    pub driving: Driving,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("engines").args(["cli", "adapter", "server"]).multiple(true).required(true))]
+pub struct Engines {
+    /// An engine's stock runner. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    cli: Vec<String>,
+    /// An engine's adapter, which is many times faster. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    adapter: Vec<String>,
+    /// An engine's HTTP server, with {config} and {port} in CMD. May be repeated
+    #[arg(long, value_name = "CMD", help_heading = "Engines")]
+    server: Vec<String>,
+    #[command(flatten, next_help_heading = "Engines")]
     pub driving: Driving,
 }
 
@@ -74,6 +92,28 @@ pub fn oracle(timeout: Duration, bar: &ProgressBar) -> Oracle {
 pub fn supervise() -> Result<Descendants> {
     interrupt::listen()?;
     Ok(Descendants::adopt())
+}
+
+impl Engines {
+    /// Starts each, and says what it is. `profile` stands in for `--profile`.
+    pub fn targets(&self, profile: Option<Profile>) -> Result<Vec<Target>> {
+        let mut drivers: Vec<Box<dyn Driver>> = Vec::new();
+        for command in &self.cli {
+            drivers.push(Box::new(CliDriver::new(command, self.driving.timeout)?));
+        }
+        for command in &self.adapter {
+            drivers.push(Box::new(AdapterDriver::start(command, self.driving.timeout)?));
+        }
+        for command in &self.server {
+            drivers.push(Box::new(ServerDriver::new(command, self.driving.timeout)?));
+        }
+        let target = |driver: Box<dyn Driver>| {
+            let identity = detect(&*driver, self.driving.profile.or(profile), self.driving.jobs())?;
+            say(text::header(&driver.name(), &identity));
+            Ok(Target { driver, identity })
+        };
+        drivers.into_iter().map(target).collect()
+    }
 }
 
 impl EngineArgs {

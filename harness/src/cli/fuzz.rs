@@ -3,10 +3,10 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
 
-use super::engine::{Driving, seconds, supervise};
+use super::engine::{Engines, seconds, supervise};
+use super::pipeline::{PipelineArgs, reach_in_words};
 use super::terminal::{progress, say};
-use crate::engine::{AdapterDriver, CliDriver, Driver, ServerDriver, Target, detect};
-use crate::fuzz::{Campaign, Finding, Summary};
+use crate::fuzz::{Campaign, Finding, Summary, Variations};
 use crate::judge::Baseline;
 use crate::model::{Defect, Shard, Sources, Suite};
 use crate::report::text;
@@ -15,17 +15,17 @@ use crate::support::{files, interrupt};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
-/// Run generated pipelines on engines, and write a small case for each cause of failure
+/// Run generated pipelines on engines, or yours on varied data, and write a small case for each cause of failure
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("engines").args(["cli", "adapter", "server"]).multiple(true).required(true))]
 #[command(after_help = "\
 Examples:
   pine-conform fuzz --cli ./pineapple-run --out findings
   pine-conform fuzz --adapter ./go-adapter --adapter ./cpp-adapter --time 300 --out findings
+  pine-conform fuzz --adapter ./adapter --config config.json --request request.json --out findings
   pine-conform fuzz --adapter ./adapter --baseline known.json --seed 7 --rounds 1000000 --shard 2/4 --out findings")]
 pub struct Args {
     /// The folder for findings
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
     /// The same seed and rounds give the same inputs [default: from the clock]
     #[arg(long, value_name = "N")]
@@ -48,17 +48,10 @@ pub struct Args {
     /// Write the summary as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// An engine's stock runner. May be repeated
-    #[arg(long, value_name = "CMD", help_heading = "Engines")]
-    cli: Vec<String>,
-    /// An engine's adapter, which is many times faster. May be repeated
-    #[arg(long, value_name = "CMD", help_heading = "Engines")]
-    adapter: Vec<String>,
-    /// An engine's HTTP server, with {config} and {port} in CMD. May be repeated
-    #[arg(long, value_name = "CMD", help_heading = "Engines")]
-    server: Vec<String>,
-    #[command(flatten, next_help_heading = "Engines")]
-    driving: Driving,
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    #[command(flatten)]
+    engines: Engines,
     #[command(flatten)]
     sources: Sources,
 }
@@ -66,21 +59,27 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let baselines = self.baseline.iter().map(|path| Baseline::load(path)).collect::<Result<Vec<_>>>()?;
-        let suite = (!baselines.is_empty()).then(|| Suite::load(&self.sources)).transpose()?;
+        let suite = (!baselines.is_empty() || !self.sources.flags().is_empty())
+            .then(|| Suite::load(&self.sources))
+            .transpose()?;
         files::check_outputs(&self.json, &self.baseline)?;
         files::prepare_folder(&self.out)?;
+        let own = self.pipeline.open(&indicatif::ProgressBar::hidden())?;
         let _descendants = supervise()?;
-        let targets = self.targets()?;
+        let targets = self.engines.targets(None)?;
 
+        let own = own.map(|own| own.for_campaign(&targets, self.engines.driving.timeout)).transpose()?;
+        let variations = own.as_ref().map(|(pipeline, samples)| Variations::new(pipeline, samples));
         let seed = self.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()));
         say(format!("seed {seed}"));
         let mut campaign = Campaign::new(&targets, self.out.clone(), seed);
         campaign.rounds = self.rounds;
         campaign.time = self.time.or(self.rounds.is_none().then_some(DEFAULT_TIME));
         campaign.shard = self.shard.unwrap_or_default();
-        campaign.jobs = self.driving.jobs();
-        campaign.timeout = self.driving.timeout;
+        campaign.jobs = self.engines.driving.jobs();
+        campaign.timeout = self.engines.driving.timeout;
         campaign.max_rows = self.max_rows;
+        campaign.own = variations.as_ref();
         campaign.known = suite.as_ref().map(|suite| (suite, &baselines[..]));
 
         let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
@@ -110,32 +109,13 @@ impl Args {
         ensure!(!interrupt::requested() || !summary.findings.is_empty(), "interrupted");
         Ok(summary.findings.is_empty())
     }
-
-    fn targets(&self) -> Result<Vec<Target>> {
-        let mut drivers: Vec<Box<dyn Driver>> = Vec::new();
-        for command in &self.cli {
-            drivers.push(Box::new(CliDriver::new(command, self.driving.timeout)?));
-        }
-        for command in &self.adapter {
-            drivers.push(Box::new(AdapterDriver::start(command, self.driving.timeout)?));
-        }
-        for command in &self.server {
-            drivers.push(Box::new(ServerDriver::new(command, self.driving.timeout)?));
-        }
-        let target = |driver: Box<dyn Driver>| {
-            let identity = detect(&*driver, self.driving.profile, self.driving.jobs())?;
-            say(text::header(&driver.name(), &identity));
-            Ok(Target { driver, identity })
-        };
-        drivers.into_iter().map(target).collect()
-    }
 }
 
 fn engines(finding: &Finding) -> Vec<&String> {
     [&finding.engine].into_iter().chain(&finding.also_on).collect()
 }
 
-fn announcement(found: &Finding) -> String {
+pub fn announcement(found: &Finding) -> String {
     let (file, engine) = (printable(&found.file.to_string_lossy()), printable(&found.engine));
     let mut lines = vec![printable(&found.title), printable(&found.summary)];
     lines.extend(found.cause.iter().map(|name| format!("cause: {}", Defect::reason(std::slice::from_ref(name)))));
@@ -143,26 +123,33 @@ fn announcement(found: &Finding) -> String {
     format!("\n{BAD}FOUND{BAD:#} {BOLD}{file}{BOLD:#} on {engine}\n  {}", lines.join("\n  "))
 }
 
-fn in_words(summary: &Summary) -> String {
-    let per_round = |total: u64| total as f64 / summary.rounds.max(1) as f64;
+/// What generated samples had in them.
+fn spread_in_words(summary: &Summary) -> Vec<String> {
     let reached: Vec<_> = summary.reached.iter().map(|(name, rounds)| format!("{name:30}{rounds:>8}")).collect();
     let mut lines = vec![format!("\n{BOLD}Rounds that reached{BOLD:#}")];
     lines.extend(reached.chunks(2).map(|pair| format!("  {}", pair.join("      "))));
-    for (what, spread) in [("rows", &summary.rounds_by_rows), ("operators", &summary.rounds_by_operators)] {
+    for (what, spread, total) in [
+        ("rows", &summary.rounds_by_rows, summary.rows),
+        ("operators", &summary.rounds_by_operators, summary.operators),
+    ] {
         let bands = Vec::from_iter(spread.iter().map(|(most, rounds)| format!("{rounds} with up to {most}")));
-        lines.push(format!("{BOLD}Rounds by {what}:{BOLD:#} {}", bands.join(", ")));
+        let mean = total as f64 / summary.rounds.max(1) as f64;
+        lines.push(format!("{BOLD}Rounds by {what}:{BOLD:#} {}; {mean:.1} on average", bands.join(", ")));
     }
+    let rows_a_second = summary.rows_in_requests as f64 / summary.seconds;
+    lines.push(format!("{} requests to each engine, with {rows_a_second:.0} rows a second", summary.requests));
+    lines
+}
+
+fn in_words(summary: &Summary) -> String {
+    let mut lines = summary.pipeline.as_ref().map_or_else(|| spread_in_words(summary), reach_in_words);
     lines.push(format!(
-        "\n{} rounds in {:.1} s ({:.0} a second), of {:.1} operators and {:.1} rows on average; {:.0}% end in success",
+        "\n{} rounds in {:.1} s ({:.0} a second); {:.0}% end in success",
         summary.rounds,
         summary.seconds,
         summary.rounds as f64 / summary.seconds,
-        per_round(summary.operators),
-        per_round(summary.rows),
-        100.0 * per_round(summary.successes),
+        100.0 * summary.successes as f64 / summary.rounds.max(1) as f64,
     ));
-    let rows_a_second = summary.rows_in_requests as f64 / summary.seconds;
-    lines.push(format!("{} requests to each engine, with {rows_a_second:.0} rows a second", summary.requests));
     for (cause, runs) in &summary.known_by_cause {
         lines.push(format!("{DIM}{} had the known cause {}{DIM:#}", counted(*runs as usize, "run"), printable(cause)));
     }

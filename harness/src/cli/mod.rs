@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, and gives whether all was as expected, or why it could not do its work.
 
+mod accept;
 mod adapter;
 mod baseline;
 mod bless;
@@ -12,6 +13,7 @@ mod fuzz;
 mod import;
 mod list;
 mod new;
+mod pipeline;
 mod report;
 mod run;
 mod serve;
@@ -19,6 +21,7 @@ mod show;
 mod soak;
 mod sources;
 pub(crate) mod terminal;
+mod verify;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -41,6 +44,7 @@ Examples:
   pine-conform run --cli ./pineapple-run                      validate an engine
   pine-conform show input/nil-sort-key                        read a case
   pine-conform fuzz --adapter ./pine-adapter --out findings   look for new defects
+  pine-conform verify --config F --request F --cli CMD        try your own pipeline
 
 Exit status: 0 when all that was asked for ran and nothing wrong was seen, 1 when something wrong was seen, even once,
 and 2 when the command could not do or finish its work.";
@@ -60,6 +64,7 @@ pub fn main() -> ExitCode {
 #[derive(clap::Subcommand)]
 enum Command {
     Run(run::Args),
+    Verify(verify::Args),
     Fuzz(fuzz::Args),
     Soak(soak::Args),
     Report(report::Args),
@@ -67,6 +72,7 @@ enum Command {
     Show(show::Args),
     New(new::Args),
     Bless(bless::Args),
+    Accept(accept::Args),
     Import(import::Args),
     Check(check::Args),
     Fmt(fmt::Args),
@@ -80,6 +86,7 @@ impl Command {
     fn run(self) -> Result<bool> {
         match self {
             Command::Run(args) => args.run(),
+            Command::Verify(args) => args.run(),
             Command::Fuzz(args) => args.run(),
             Command::Soak(args) => args.run(),
             Command::Report(args) => args.run(),
@@ -87,6 +94,7 @@ impl Command {
             Command::Show(args) => args.run(),
             Command::New(args) => args.run(),
             Command::Bless(args) => args.run(),
+            Command::Accept(args) => args.run(),
             Command::Import(args) => args.run(),
             Command::Check(args) => args.run(),
             Command::Fmt(args) => args.run(),

@@ -24,7 +24,7 @@ Examples:
 pub struct Args {
     /// Only these cases: an id, a part of ids, or a requirement
     filter: Vec<String>,
-    /// Only this storage mode: row or column
+    /// Only this storage mode, row or column, even if the config of one of your own cases names the other
     #[arg(long, value_name = "MODE", value_parser = storage_mode)]
     storage: Option<StorageMode>,
     /// The weakest level at which a failure fails the run [default: should; intended for the reference]
@@ -53,12 +53,12 @@ pub struct Args {
     sources: Sources,
 }
 
-fn storage_mode(name: &str) -> Result<StorageMode, &'static str> {
+pub fn storage_mode(name: &str) -> Result<StorageMode, &'static str> {
     StorageMode::ALL.into_iter().find(|mode| mode.name() == name).ok_or("expected row or column")
 }
 
 /// Holds the engine to the baseline's features, and gives whether it has lost any.
-fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
+pub fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
     let found = identity.features.clone();
     baseline.pin(identity);
     let lost: Vec<_> = identity.features.difference(&found).map(ToString::to_string).collect();

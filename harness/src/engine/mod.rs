@@ -32,3 +32,4 @@ pub use reference::ReferenceDriver;
 pub(crate) use reference::{TimeLimit, run_of};
 pub use server::ServerDriver;
 pub(crate) use server::{Deployed, Source};
+pub(crate) use services::StandIn;

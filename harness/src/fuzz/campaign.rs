@@ -10,15 +10,19 @@ use anyhow::Result;
 use pine_reference::frame::StorageMode;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
+use serde_json::Value;
 
 use super::causes::Causes;
 use super::findings::{Findings, Origin, Subject};
 use super::generate::{SAMPLE_BYTES, Sample, Scale};
+use super::own::{self, OwnRounds};
 use super::round::Round;
-use super::summary::Summary;
+use super::summary::{Finding, Summary};
+use super::vary::Variations;
 use crate::engine::{Target, play_as};
-use crate::judge::{Baseline, Oracle};
-use crate::model::{Feature, Shard, Suite};
+use crate::judge::{Baseline, Mismatch, Oracle};
+use crate::model::{Shard, Suite};
+use crate::pipeline::{Answer, Pipeline};
 use crate::support::interrupt::{self, Interrupted};
 use crate::support::parallel;
 
@@ -39,12 +43,14 @@ pub struct Campaign<'a> {
     pub shard: Shard,
     /// How many rounds run at a time.
     pub jobs: usize,
-    /// Known failures, with the suite that has their cases.
+    /// Known failures, with the suite that has their cases. Its cases that depart on purpose are known too.
     pub known: Option<(&'a Suite, &'a [Baseline])>,
     /// How long the oracle may take over one question.
     pub timeout: Duration,
     /// No generated request has more rows.
     pub max_rows: usize,
+    /// A team's own pipeline, in place of generated ones.
+    pub(crate) own: Option<&'a Variations<'a>>,
 }
 
 impl<'a> Campaign<'a> {
@@ -65,6 +71,7 @@ impl<'a> Campaign<'a> {
             known: None,
             timeout,
             max_rows: Self::MAX_ROWS,
+            own: None,
         }
     }
 
@@ -77,7 +84,7 @@ impl<'a> Campaign<'a> {
             Err(error) if error.is::<Interrupted>() => return Ok(Summary::default()),
             subjects => subjects?,
         };
-        let mut findings = Findings::new(&subjects, &self.out, self.seed);
+        let mut findings = Findings::new(&subjects, &self.out, format!("seed {}, round", self.seed));
         let mut play = || {
             for (subject, deaths) in earlier_deaths.iter().enumerate() {
                 deaths.iter().try_for_each(|death| findings.add_death(subject, 0, death))?;
@@ -90,10 +97,25 @@ impl<'a> Campaign<'a> {
         }
     }
 
+    /// Makes findings of wrong answers that were met elsewhere. Each comes with its inputs and the number of its line.
+    pub(crate) fn save(
+        &self,
+        pipeline: &Pipeline,
+        wrong: &[(u64, &Value, &Answer, &Mismatch)],
+    ) -> Result<Vec<Finding>> {
+        let subjects = self.targets.iter().map(|target| self.subject(target)).collect::<Result<Vec<_>>>()?;
+        let mut findings = Findings::new(&subjects, &self.out, "the request on line".to_owned());
+        for &(line, inputs, answer, mismatch) in wrong {
+            for ruling in own::rule(&subjects[answer.engine], pipeline, inputs, answer, mismatch)? {
+                findings.add(Origin { round: line, subject: answer.engine, storage: answer.storage }, ruling)?;
+            }
+        }
+        Ok(findings.summary.findings)
+    }
+
     fn subject<'t>(&self, target: &'t Target) -> Result<Subject<'t>> {
-        let mut oracle = Oracle::new(target.identity.profile);
-        (oracle.timeout, oracle.with_extras) = (self.timeout, target.identity.features.contains(&Feature::Adapter));
-        let causes = Causes::of(target, self.known, self.jobs)?;
+        let oracle = Oracle::for_engine(&target.identity, self.timeout);
+        let causes = Causes::of(target, &oracle, self.known, self.jobs)?;
         // Those cases were chosen because they fail, and what they did to a process is no news.
         target.driver.finish()?;
         target.driver.deaths();
@@ -143,6 +165,9 @@ impl<'a> Campaign<'a> {
     fn round(&self, number: u64, subjects: &[Subject]) -> Result<Round> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(number);
+        if let Some(variations) = self.own {
+            return OwnRounds { variations, subjects, max_rows: self.max_rows }.round(number, &mut random);
+        }
         let scale = Scale::choose(&mut random, self.max_rows);
         let mut bytes = vec![0; SAMPLE_BYTES * (2 + scale.operators.unwrap_or(0) / 6) + 4 * scale.rows.unwrap_or(0)];
         random.fill_bytes(&mut bytes);

@@ -6,6 +6,7 @@ use anyhow::Result;
 use pine_reference::frame::StorageMode;
 
 use super::bench::{Bench, Failure};
+use super::departure::Departure;
 use super::generate::Sample;
 use super::traits::{self, Traits};
 use crate::engine::{Target, play};
@@ -21,6 +22,7 @@ pub(super) struct Causes {
     pub defects: Vec<Present>,
     /// A baseline's cases that fail for a reason that the project does not know, such as a team's own findings.
     cases: Vec<KnownCase>,
+    departures: Vec<Departure>,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,12 @@ pub(super) struct Form {
 impl Form {
     pub fn of(shrunk: &Failure) -> Self {
         Self { symptom: shrunk.mismatch.symptom, outline: shrunk.outline(), traits: shrunk.traits() }
+    }
+
+    /// `None` if the engine does not fail the sample.
+    pub fn of_sample(sample: &Sample, bench: &Bench) -> Result<Option<Self>> {
+        let Some(failure) = bench.fails(sample)? else { return Ok(None) };
+        Ok(Some(Self::of(&bench.shrink(&bench.earliest(failure)?, |_| true)?)))
     }
 
     /// Whether another failure shows in the same way and needs all that this one does. Where that is no more than an
@@ -87,7 +95,7 @@ struct Sighting<'a> {
 
 impl Causes {
     /// Runs the cases of `known`, and a case of each defect that a campaign can meet, to learn which the engine has.
-    pub fn of(target: &Target, known: Option<(&Suite, &[Baseline])>, jobs: usize) -> Result<Self> {
+    pub fn of(target: &Target, oracle: &Oracle, known: Option<(&Suite, &[Baseline])>, jobs: usize) -> Result<Self> {
         let sightings = sightings(target, known);
         let mismatches = parallel::map(&sightings, jobs, |Sighting { case, entry, .. }| {
             let storage = entry.storage.unwrap_or(case.storage_modes()[0]);
@@ -103,7 +111,8 @@ impl Causes {
             failed.filter(|(Sighting { entry, .. }, found)| entry.flaky || found.0.is(&entry.fails)).collect();
         let failures: Vec<_> = seen.iter().map(|(sighting, (failure, ..))| (&*sighting.case.id, failure)).collect();
 
-        let mut causes = Self { defects: Vec::new(), cases: Vec::new() };
+        let departures = known.map(|(suite, _)| Departure::all(suite, target, oracle, jobs)).transpose()?;
+        let mut causes = Self { defects: Vec::new(), cases: Vec::new(), departures: departures.unwrap_or_default() };
         for ((sighting, &(_, symptom, storage)), names) in seen.into_iter().zip(shipped::name_all(&failures)) {
             for defect in names.iter().filter_map(|name| Defect::named(name)) {
                 if causes.defects.iter().all(|present| present.defect.name != defect.name) {
@@ -119,15 +128,17 @@ impl Causes {
         Ok(causes)
     }
 
-    /// The id of a baseline's case that shrinks to a form which explains this one.
+    /// The id of a baseline's case that shrinks to a form which explains this one, or the reason of a departure that does.
     pub fn known_case(&self, form: &Form, target: &Target, oracle: &Oracle) -> Result<Option<&str>> {
+        if let Some(departure) = self.departures.iter().find(|departure| departure.explains(form)) {
+            return Ok(Some(&departure.reason));
+        }
         for case in self.cases.iter().filter(|case| case.symptom == form.symptom) {
             if case.form.get().is_none() {
                 let pooled = Bench::new(target, oracle, case.storage);
                 let bench = if case.symptom == Symptom::Crash { pooled.alone() } else { pooled };
-                let failure = bench.fails(&case.sample)?.map(|failure| bench.earliest(failure)).transpose()?;
-                let shrunk = failure.map(|failure| bench.shrink(&failure, |_| true)).transpose()?;
-                case.form.get_or_init(|| shrunk.as_ref().map(Form::of));
+                let form = Form::of_sample(&case.sample, &bench)?;
+                case.form.get_or_init(|| form);
             }
             if case.form.get().and_then(Option::as_ref).is_some_and(|known| known.explains(form)) {
                 return Ok(Some(&case.id));

@@ -46,11 +46,22 @@ pub(super) fn operator_names(sample: &Sample) -> Vec<String> {
 
 /// The sample with only the first `length` operators of its pipeline.
 pub(super) fn prefix(sample: &Sample, length: usize) -> Sample {
-    let mut prefix = sample.clone();
-    for name in operator_names(sample).iter().skip(length) {
-        remove_operator(&mut prefix.json, name);
+    without_operators(sample, operator_names(sample).into_iter().skip(length))
+}
+
+pub(super) fn without_operators(sample: &Sample, names: impl Iterator<Item = String>) -> Sample {
+    let mut rest = sample.clone();
+    for name in names {
+        remove_operator(&mut rest.json, &name);
     }
-    prefix
+    rest
+}
+
+/// The sample with only its first operator, then its first two, and so on up to all of them.
+pub(crate) fn prefixes(sample: &Sample) -> impl Iterator<Item = Sample> + use<> {
+    let mut flat = sample.clone();
+    flatten(&mut flat);
+    (1..=sample.operators().count()).map(move |length| prefix(&flat, length))
 }
 
 /// The sample with only the first `count` rows of its request.
@@ -107,16 +118,19 @@ impl Edit {
             }
             Edit::Become(other) => *sample = other.clone(),
             Edit::RemoveFields(fields) => remove_fields(sample, fields)?,
-            Edit::Flatten => {
-                json["config"]["pipeline_config"].as_object_mut()?.shift_remove("pipeline_map")?;
-                sample.json["config"]["pipeline_group"]["main"]["pipeline"] = json!(operator_names(sample));
-            }
+            Edit::Flatten => flatten(sample)?,
             Edit::RemoveOperator(name) => remove_operator(json, name)?,
             Edit::Neutralize(name) => neutralize(json.pointer_mut(OPERATORS)?.get_mut(name)?)?,
             Edit::InlineFirst => inline_first(sample, oracle)?,
         }
         Some(())
     }
+}
+
+fn flatten(sample: &mut Sample) -> Option<()> {
+    sample.json["config"]["pipeline_config"].as_object_mut()?.shift_remove("pipeline_map")?;
+    sample.json["config"]["pipeline_group"] = json!({"main": {"pipeline": operator_names(sample)}});
+    Some(())
 }
 
 fn remove_operator(sample: &mut Value, name: &str) -> Option<()> {

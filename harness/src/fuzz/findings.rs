@@ -14,7 +14,7 @@ use super::traits;
 use super::triage::{Ruling, Triage};
 use crate::engine::{Death, Target, play, play_alone};
 use crate::judge::{Oracle, RERUNS, compare};
-use crate::model::{Errand, Evidence, Symptom};
+use crate::model::{Errand, Evidence, Expect, Symptom};
 use crate::support::files;
 use crate::support::interrupt::{self, Interrupted};
 use crate::support::text::digest;
@@ -41,6 +41,8 @@ enum Key {
     Form(Form),
     /// Nothing tells the causes of such failures apart.
     Intermittent(Symptom),
+    /// Nor of those that cannot be shrunk. This is what the first should have given.
+    Whole(Symptom, Box<Expect>),
 }
 
 struct Group {
@@ -53,7 +55,8 @@ struct Group {
 pub(super) struct Findings<'a> {
     subjects: &'a [Subject<'a>],
     out: &'a Path,
-    seed: u64,
+    /// What comes before the number of a round in a note, such as `seed 7, round`.
+    source: String,
     /// One for each of the summary's findings.
     groups: Vec<Group>,
     pub summary: Summary,
@@ -66,8 +69,8 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(subjects: &'a [Subject<'a>], out: &'a Path, seed: u64) -> Self {
-        Self { subjects, out, seed, groups: Vec::new(), summary: Summary::default() }
+    pub fn new(subjects: &'a [Subject<'a>], out: &'a Path, source: String) -> Self {
+        Self { subjects, out, source, groups: Vec::new(), summary: Summary::default() }
     }
 
     pub fn add(&mut self, origin: Origin, ruling: Ruling) -> Result<()> {
@@ -104,6 +107,12 @@ impl<'a> Findings<'a> {
                         None => Ruling::Intermittent(failure),
                     };
                     self.add(origin, ruling)?;
+                }
+            }
+            Ruling::Whole { failure, expect } => {
+                let symptom = failure.mismatch.symptom;
+                if !self.count(origin, |key| matches!(key, Key::Whole(other, _) if *other == symptom)) {
+                    self.write(origin, Key::Whole(symptom, expect), &failure, None)?;
                 }
             }
             Ruling::Intermittent(failure) => {
@@ -180,9 +189,10 @@ impl<'a> Findings<'a> {
         let (Subject { target, oracle, .. }, sample) = (&self.subjects[origin.subject], &failure.sample);
         let symptom = failure.mismatch.symptom;
         // What has been found must be written after Ctrl-C too.
-        let mut expect = interrupt::shielded(|| match oracle.allowed(&sample.scenario(), origin.storage)? {
-            Ok(allowed) => Ok(allowed.expect(oracle.with_extras)),
-            Err(_) => expectation(sample, oracle.profile),
+        let mut expect = interrupt::shielded(|| match (&key, oracle.allowed(&sample.scenario(), origin.storage)?) {
+            (Key::Whole(_, expect), _) => Ok((**expect).clone()),
+            (_, Ok(allowed)) => Ok(allowed.expect(oracle.with_extras)),
+            (_, Err(_)) => expectation(sample, oracle.profile),
         })?;
         // These need an adapter, so the case has them only if they are what went wrong.
         expect.warnings.take_if(|_| symptom != Symptom::WrongWarnings);
@@ -196,9 +206,9 @@ impl<'a> Findings<'a> {
         let digest = digest(&serde_json::to_string(&(&sample.json, oracle.profile, &expect))?);
         let file = self.out.join(format!("{}-{:08x}.json", slug.replace('_', "-"), digest >> 32));
 
-        let (seed, round, storage) = (self.seed, origin.round, origin.storage.name());
-        let how = if intermittent.is_some() { "Seen at" } else { "Shrunk from" };
-        let note = format!("{how} seed {seed}, round {round}, in {storage} mode: {summary}");
+        let (source, round, storage) = (&self.source, origin.round, origin.storage.name());
+        let how = if intermittent.is_some() || matches!(key, Key::Whole(..)) { "Seen at" } else { "Shrunk from" };
+        let note = format!("{how} {source} {round}, in {storage} mode: {summary}");
         if self.summary.findings.iter().all(|finding| finding.file != file) {
             files::write(&file, &sample.to_case_file(&title, &note, oracle.profile, &expect))?;
         }

@@ -6,6 +6,7 @@ use pine_reference::frame::StorageMode;
 use super::bench::Failure;
 use super::findings::{Origin, Subject};
 use super::generate::Sample;
+use super::reach::Reach;
 use super::summary::Summary;
 use super::traits::{self, Traits};
 use super::triage::Ruling;
@@ -20,8 +21,9 @@ pub(super) struct Round {
     rows: usize,
     requests: usize,
     rows_in_requests: usize,
-    is_success: bool,
-    doubts: Vec<CannotTell>,
+    pub is_success: bool,
+    pub reach: Option<Reach>,
+    pub doubts: Vec<CannotTell>,
     pub rulings: Vec<(Origin, Ruling)>,
 }
 
@@ -85,6 +87,7 @@ impl Summary {
         let band = |size: usize, bounds: &[usize]| bounds.iter().copied().find(|&bound| size <= bound).unwrap_or(size);
         *self.rounds_by_rows.entry(band(round.rows, &[12, 64, 256, 1024, 4096, 8192])).or_default() += 1;
         *self.rounds_by_operators.entry(band(round.operators, &[6, 12, 24, 48])).or_default() += 1;
+        round.reach.iter().for_each(|reach| self.pipeline.get_or_insert_default().add(reach));
         for doubt in &round.doubts {
             self.undecided += 1;
             *self.undecided_by_reason.entry(doubt.to_string()).or_default() += 1;

@@ -14,8 +14,13 @@ use crate::judge::Oracle;
 /// The most parts that a list is cut into.
 const MOST_PARTS: usize = 32;
 
+/// Keys that a config works without, beside the compiler's remarks.
+const SETTINGS: &[&str] = &["log_prefix", "debug"];
+
 /// Keys that an operator works without.
 const OPTIONAL: &[&str] = &[
+    "$code_info",
+    "recall",
     "skip",
     "sources",
     "data_parallel",
@@ -67,6 +72,8 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
         .filter_map(|name| without::one(whole, &name, None));
     plan.steps.extend(plainer.map(Edit::Become));
     plan.steps.extend(["resources", "downstream"].map(|key| Edit::RemoveKey(String::new(), key.to_owned())));
+    let settings = plan.keys("/config").into_iter().filter(|key| key.starts_with('_') || SETTINGS.contains(&&**key));
+    plan.steps.extend(settings.map(|key| Edit::RemoveKey("/config".into(), key)));
     let projected =
         sample["config"]["flow_contract"].as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array());
     let mentioned = sample.pointer(OPERATORS).map(Value::to_string).unwrap_or_default();

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::reach::Reach;
 use crate::model::Evidence;
 
 /// What a campaign has done so far.
@@ -31,6 +32,9 @@ pub struct Summary {
     pub rounds_by_operators: BTreeMap<usize, u64>,
     /// For each operator, feature and kind of value, the rounds that had it.
     pub reached: BTreeMap<String, u64>,
+    /// In a campaign on a team's own pipeline, what was learnt of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<Reach>,
     /// Failures that were shown to have the cause of a baseline's case.
     pub known: u64,
     /// The same, by the name of the defect or the id of the case.

@@ -16,6 +16,7 @@ pub(super) type Traits = BTreeSet<String>;
 /// Starts the traits that are parts of a Lua script.
 pub(super) const SCRIPT: &str = "script:";
 pub(super) const ODD_NAME: &str = "odd name";
+pub(super) const DEFAULTS: &str = "defaults";
 pub(super) const SESSION: &str = "several requests";
 /// No engine has a fast path that starts below this.
 pub(super) const FEW_ROWS: usize = 12;
@@ -28,9 +29,6 @@ pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {
     let mut traits = of_values(sample);
     traits.extend(sample.operators().flat_map(of_operator));
     let mut found = vec![if storage == StorageMode::Row { "storage:row" } else { "storage:column" }];
-    let has_defaults =
-        |operator: &Value| ["common_defaults", "item_defaults"].iter().any(|key| operator.get(key).is_some());
-    found.extend(sample.operators().any(has_defaults).then_some("defaults"));
 
     let projected = sample.json["config"]["flow_contract"]["item_output"].as_array();
     for field in projected.into_iter().flatten().filter_map(Value::as_str) {
@@ -65,6 +63,7 @@ pub(super) fn of_operator(operator: &Value) -> Traits {
     found.extend(OPTIONS.iter().filter(|key| operator.get(key).is_some()));
     found.extend(["common_input_skip", "common_input_template"].iter().filter(|list| lists.get(list).is_some()));
     found.extend(operator["calls"].as_array().into_iter().flatten().filter_map(|call| call[0].as_str()));
+    found.extend(["common_defaults", "item_defaults"].iter().find_map(|key| operator.get(key)).map(|_| DEFAULTS));
     found.extend(lists["item_input"].get(1).map(|_| "several item inputs"));
 
     let mut traits: Traits = found.into_iter().map(str::to_owned).collect();

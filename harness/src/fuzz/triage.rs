@@ -9,8 +9,8 @@ use pine_reference::Error;
 use super::bench::{Bench, Failure, Tried};
 use super::causes::{Causes, Form, Present};
 use super::generate::Sample;
-use super::{edit, traits, without};
-use crate::model::{Symptom, Trigger};
+use super::{edit, script, traits, without};
+use crate::model::{Expect, Symptom, Trigger};
 use crate::support::interrupt;
 
 /// How many known causes are taken out of one sample, one after another, to see what else is wrong with it.
@@ -25,6 +25,8 @@ pub(super) enum Ruling {
     New { shrunk: Failure, original: Box<Failure> },
     /// Each run of it takes a time-out or a new process, so it is worth a look only if it is unlike those before.
     Slow { failure: Failure, needs_own_process: bool },
+    /// It needs a team's real operators, so it cannot be shrunk. This is what should have come of it.
+    Whole { failure: Failure, expect: Box<Expect> },
     /// It did not fail again.
     Intermittent(Failure),
 }
@@ -110,7 +112,8 @@ impl Triage<'_> {
     /// forced into an order, give the very same wrong answer every time.
     fn steadied(&self, original: &Failure) -> Result<Option<Failure>> {
         let allowed = self.bench.oracle.allowed(&original.sample.scenario(), self.bench.storage)?;
-        if allowed.is_ok_and(|allowed| allowed.executions.len() == 1) {
+        // Even the one right error may race with a wrong one.
+        if allowed.is_ok_and(|allowed| matches!(&allowed.executions[..], [only] if only.result.is_ok())) {
             return Ok(None);
         }
         let gives_the_same = |sample: &Sample| -> Result<Option<Failure>> {
@@ -151,6 +154,10 @@ impl Failure {
     /// As [`traits`](Self::traits), leaving out what only the operators before the last one have.
     fn traits_at_last_operator(&self) -> traits::Traits {
         let mut found = traits::of_values(&self.sample);
+        let earlier = edit::operator_names(&self.sample).into_iter().rev().skip(1);
+        let last_alone = edit::without_operators(&self.sample, earlier);
+        found.retain(|name| !name.starts_with(traits::SCRIPT));
+        found.extend(script::traits(&last_alone));
         found.extend(self.sample.operators().last().into_iter().flat_map(traits::of_operator));
         found.extend(self.right.iter().flat_map(traits::of_outcome));
         found

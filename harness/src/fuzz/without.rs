@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::edit::OPERATORS;
-use super::generate::Sample;
+use super::edit::{OPERATORS, operator_names};
+use super::generate::{Sample, child};
 use super::script;
-use super::traits::{self, ODD_NAME, OPTIONS, SESSION};
+use super::traits::{self, DEFAULTS, ODD_NAME, OPTIONS, SESSION};
 use crate::model::Trigger;
 
 /// The sample without the first of a trigger's needs that can be taken out. An option is taken from `operator` alone,
@@ -24,6 +24,8 @@ pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option
         // One name may be the start of another.
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
         names.iter().zip(0..).for_each(|(odd, number)| rename(&mut changed.json, odd, &format!("f{number}")));
+    } else if name == DEFAULTS {
+        fill_in_defaults(&mut changed);
     } else if name == SESSION {
         changed.json.as_object_mut()?.shift_remove("session");
     } else if let Some(construct) = name.strip_prefix(traits::SCRIPT) {
@@ -36,6 +38,29 @@ pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option
         changed.each_value_mut(&mut |value| values(value, name, &mut replaced));
     }
     (changed != *sample).then_some(changed)
+}
+
+/// Puts each default in the cells that it would stand in for, so that no operator needs one.
+fn fill_in_defaults(sample: &mut Sample) {
+    let (mut common, mut item) = (Vec::new(), Vec::new());
+    let operators = sample.json.pointer_mut(OPERATORS).and_then(Value::as_object_mut).into_iter().flatten();
+    for keys in operators.filter_map(|(_, operator)| operator.as_object_mut()) {
+        common.extend(keys.shift_remove("common_defaults"));
+        item.extend(keys.shift_remove("item_defaults"));
+    }
+    let fill = |row: &mut Value, defaults: &[Value]| {
+        for (field, default) in defaults.iter().filter_map(Value::as_object).flatten() {
+            if row.is_object() && row[field].is_null() {
+                row[field] = default.clone();
+            }
+        }
+    };
+    let recalls = operator_names(sample).into_iter().map(|name| child(OPERATORS, &name));
+    for place in sample.request_places().into_iter().chain(recalls) {
+        let Some(owner) = sample.json.pointer_mut(&place) else { continue };
+        owner.get_mut("common").into_iter().for_each(|row| fill(row, &common));
+        owner.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten().for_each(|row| fill(row, &item));
+    }
 }
 
 fn option(operator: &mut Value, key: &str) {

@@ -145,8 +145,8 @@ impl Baseline {
                 None if suite::is_embedded(&entry.case) => return None,
                 None => "the baseline has an entry for it, but no such case is loaded",
                 Some(case) => {
-                    let is_in_mode = entry.storage.is_none_or(|mode| case.storage_modes().contains(&mode));
-                    if is_in_mode && case.profiles.contains(&self.profile) {
+                    let is_in_mode = entry.storage.is_none_or(|mode| case.can_run_in(mode));
+                    if is_in_mode && case.holds_in(self.profile) {
                         return None;
                     }
                     "the baseline has an entry for it, but no such case runs in this profile and mode"

@@ -11,12 +11,13 @@ use std::time::Duration;
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
 use pine_reference::operators::ProbeLog;
-use pine_reference::{Error, Execution, Profile, Request, Row, SearchEnd, Shortfall, Value, limits};
+use pine_reference::{Context, Engine, Error, Execution, Profile, Request, Row, SearchEnd, Shortfall, Value, limits};
 
 use super::compare::{self, Mismatch};
-use crate::engine::{ReferenceDriver, TimeLimit, play, run_of};
+use crate::engine::{ReferenceDriver, StandIn, TimeLimit, play, run_of};
 use crate::model::{
-    Alternative, Expect, ExpectedError, ExpectedPhase, Observation, Outcome, Run, Scenario, Tolerance, distinct,
+    Alternative, Expect, ExpectedError, ExpectedPhase, Feature, Identity, Observation, Outcome, Run, Scenario,
+    Tolerance, distinct,
 };
 use crate::support::interrupt;
 
@@ -53,6 +54,10 @@ pub enum CannotTell {
     Flags,
     /// The outcome depends on how the request is sent over HTTP.
     NeedsServer,
+    /// A team's own operators ran, the reference could not replay them, and there is no other answer to compare with.
+    NothingToCompare,
+    /// As that, but there is another, and one of the two changes from run to run.
+    Unsteady,
 }
 
 /// What the oracle makes of an engine's answer.
@@ -73,11 +78,28 @@ pub struct Allowed {
     pub(crate) executions: Vec<Execution>,
 }
 
+/// The oracle for one config.
+pub(crate) struct Loaded {
+    oracle: Oracle,
+    reference: Reference,
+}
+
+enum Reference {
+    Ready { engine: Box<Engine>, context: Box<dyn Fn() -> Context>, _services: Option<StandIn> },
+    Refused(Error),
+    CannotTell(CannotTell),
+}
+
 impl Oracle {
     /// With a minute for each question, and judging outcomes only.
     pub fn new(profile: Profile) -> Self {
         let (timeout, tolerance) = (Duration::from_secs(60), Tolerance::new());
         Self { profile, timeout, with_extras: false, knows_every_type: false, tolerance, progress: None }
+    }
+
+    /// The oracle that judges all that an engine shows.
+    pub(crate) fn for_engine(identity: &Identity, timeout: Duration) -> Self {
+        Self { timeout, with_extras: identity.features.contains(&Feature::Adapter), ..Self::new(identity.profile) }
     }
 
     /// The same oracle for another profile.
@@ -124,23 +146,17 @@ impl Oracle {
 
     /// As [`judge`](Self::judge), for one run of the scenario's request.
     pub(crate) fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
-        let (mut is_allowed, mut mismatches) = (false, Vec::new());
-        let doubt = self.search(scenario, storage, &order_of_recalls(&run.outcome), &mut |execution| {
-            match compare::judge_run(&self.expect_of(&execution), run) {
-                None => is_allowed = true,
-                Some(mismatch) => mismatches.push(mismatch),
-            }
-            // No schedule gives a crash.
-            if is_allowed || !run.outcome.is_orderly() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.load(scenario, storage)?.judge(&scenario.request, run)
+    }
+
+    /// What the reference gives if operators run in pipeline order, unless it cannot tell.
+    pub(crate) fn in_pipeline_order(&self, scenario: &Scenario, storage: StorageMode) -> Result<Option<Execution>> {
+        let mut first = None;
+        self.search(scenario, storage, &[], &mut |execution| {
+            first = Some(execution);
+            ControlFlow::Break(())
         })?;
-        let closest = mismatches.into_iter().min_by_key(Mismatch::distance);
-        Ok(match (is_allowed, doubt, closest) {
-            (true, ..) => Verdict::Allowed,
-            (false, Some(doubt), _) => {
-                compare::disorder(&run.outcome).map_or(Verdict::CannotTell(doubt), Verdict::Wrong)
-            }
-            (false, None, closest) => Verdict::Wrong(closest.expect("a search with no doubt has an outcome")),
-        })
+        Ok(first)
     }
 
     /// How an expectation fails on some legal schedule, if it does. A case that has it would be flaky on a right engine.
@@ -170,51 +186,31 @@ impl Oracle {
         prefer: &[String],
         visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
     ) -> Result<Option<CannotTell>> {
-        if scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first {
-            return Ok(Some(CannotTell::Timing));
-        }
-        if scenario.flags.is_some() {
-            return Ok(Some(CannotTell::Flags));
-        }
+        self.load(scenario, storage)?.search(&scenario.request, prefer, visit)
+    }
+
+    /// Loads a scenario's config, for questions about any number of requests. They share one time-out.
+    pub(crate) fn load(&self, scenario: &Scenario, storage: StorageMode) -> Result<Loaded> {
+        let is_timed = scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first;
         // The search is of one request, and knows nothing of what others write.
-        if scenario.writes_to_redis() && scenario.has_several_requests() {
-            return Ok(Some(CannotTell::Timing));
-        }
-        if scenario.session.http.is_some() {
-            return Ok(Some(CannotTell::NeedsServer));
-        }
-        let (mut doubt, mut found) = (None, 0);
-        let mut screen = |execution: Execution| {
-            found += 1;
-            self.progress.iter().for_each(|progress| progress(found));
-            match self.shortfall(&execution) {
-                Some(shortfall) => {
-                    doubt = Some(CannotTell::Reference(shortfall));
-                    ControlFlow::Break(())
+        let shares_redis = scenario.has_several_requests() && scenario.writes_to_redis();
+        let reference = if is_timed || shares_redis {
+            Reference::CannotTell(CannotTell::Timing)
+        } else if scenario.flags.is_some() {
+            Reference::CannotTell(CannotTell::Flags)
+        } else if scenario.session.http.is_some() {
+            Reference::CannotTell(CannotTell::NeedsServer)
+        } else {
+            let (job, services) = play::prepare(scenario, storage)?;
+            let limit = TimeLimit::from_now(Some(self.timeout));
+            match ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit) {
+                Ok((engine, context)) => {
+                    Reference::Ready { engine: engine.into(), context: Box::new(context), _services: services }
                 }
-                None => visit(execution),
+                Err(refusal) => Reference::Refused(refusal),
             }
         };
-
-        let (job, _services) = play::prepare(scenario, storage)?;
-        let limit = TimeLimit::from_now(Some(self.timeout));
-        let loaded = ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit);
-        match loaded.and_then(|loaded| Ok((loaded, Request::parse(&scenario.request)?))) {
-            Err(refusal) => _ = screen(refusal.into()),
-            Ok(((engine, context), request)) => {
-                let end = engine.search(request.clone(), &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
-                if end == SearchEnd::OutOfBudget {
-                    let out_of_time = CannotTell::Reference(Shortfall::OutOfTime);
-                    doubt = Some(if found == 0 { out_of_time } else { CannotTell::TooManySchedules });
-                } else if end == SearchEnd::Complete {
-                    let agree =
-                        |usual: &_, other: &_| compare::judge_run(&self.expect_of(usual), &run_of(other)).is_none();
-                    doubt = engine.unspecified_ground(&request, &context(), &agree).map(CannotTell::Reference);
-                }
-            }
-        }
-        interrupt::check()?;
-        Ok(doubt)
+        Ok(Loaded { oracle: self.clone(), reference })
     }
 
     fn expect_of(&self, execution: &Execution) -> Expect {
@@ -223,6 +219,67 @@ impl Oracle {
 
     fn shortfall(&self, execution: &Execution) -> Option<Shortfall> {
         execution.shortfall().filter(|found| !(self.knows_every_type && matches!(found, Shortfall::UnknownOperator(_))))
+    }
+}
+
+impl Loaded {
+    /// Judges one run of a request. The search ends at the first schedule that gives the engine's answer.
+    pub fn judge(&self, request: &str, run: &Run) -> Result<Verdict> {
+        let (mut is_allowed, mut mismatches) = (false, Vec::new());
+        let doubt = self.search(request, &order_of_recalls(&run.outcome), &mut |execution| {
+            match compare::judge_run(&self.oracle.expect_of(&execution), run) {
+                None => is_allowed = true,
+                Some(mismatch) => mismatches.push(mismatch),
+            }
+            // No schedule gives a crash.
+            if is_allowed || !run.outcome.is_orderly() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let closest = mismatches.into_iter().min_by_key(Mismatch::distance);
+        Ok(match (is_allowed, doubt, closest) {
+            (true, ..) => Verdict::Allowed,
+            (false, Some(doubt), _) => {
+                compare::disorder(&run.outcome).map_or(Verdict::CannotTell(doubt), Verdict::Wrong)
+            }
+            (false, None, closest) => Verdict::Wrong(closest.expect("a search with no doubt has an outcome")),
+        })
+    }
+
+    fn search(
+        &self,
+        request: &str,
+        prefer: &[String],
+        visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
+    ) -> Result<Option<CannotTell>> {
+        let (oracle, mut doubt, mut found) = (&self.oracle, None, 0);
+        let mut screen = |execution: Execution| {
+            found += 1;
+            oracle.progress.iter().for_each(|progress| progress(found));
+            match oracle.shortfall(&execution) {
+                Some(shortfall) => {
+                    doubt = Some(CannotTell::Reference(shortfall));
+                    ControlFlow::Break(())
+                }
+                None => visit(execution),
+            }
+        };
+        match (&self.reference, Request::parse(request)) {
+            (Reference::CannotTell(reason), _) => return Ok(Some(reason.clone())),
+            (Reference::Refused(refusal), _) => _ = screen(refusal.clone().into()),
+            (_, Err(refusal)) => _ = screen(refusal.into()),
+            (Reference::Ready { engine, context, .. }, Ok(request)) => {
+                let end = engine.search(request.clone(), &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
+                if end == SearchEnd::OutOfBudget {
+                    let out_of_time = CannotTell::Reference(Shortfall::OutOfTime);
+                    doubt = Some(if found == 0 { out_of_time } else { CannotTell::TooManySchedules });
+                } else if end == SearchEnd::Complete {
+                    let agree =
+                        |usual: &_, other: &_| compare::judge_run(&oracle.expect_of(usual), &run_of(other)).is_none();
+                    doubt = engine.unspecified_ground(&request, &context(), &agree).map(CannotTell::Reference);
+                }
+            }
+        }
+        interrupt::check()?;
+        Ok(doubt)
     }
 }
 
@@ -309,6 +366,10 @@ impl fmt::Display for CannotTell {
             CannotTell::Reference(Shortfall::UnknownOperator(name)) => write!(f, "it has no operator type {name:?}"),
             CannotTell::Reference(shortfall) => shortfall.fmt(f),
             CannotTell::NeedsServer => f.write_str("only a server can be sent this"),
+            CannotTell::NothingToCompare => {
+                f.write_str("there is no replay, and no other engine or mode to compare with")
+            }
+            CannotTell::Unsteady => f.write_str("there is no replay, and the answer changes from run to run"),
             CannotTell::Timing => f.write_str("the outcome depends on timing"),
             CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),
             CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),

@@ -28,7 +28,7 @@ pub struct Runner<'a> {
     pub identity: &'a Identity,
     /// Its known failures.
     pub baseline: Option<&'a Baseline>,
-    /// Only this mode.
+    /// Only this mode. A case from a file runs in it even if its config names the other.
     pub storage: Option<StorageMode>,
     /// The weakest level at which a failure fails the run.
     pub level: Level,
@@ -81,8 +81,8 @@ impl<'a> Runner<'a> {
     pub fn run(&self, cases: &[&Case]) -> Result<Report> {
         let mut slots = Vec::new();
         for &case in cases {
-            let modes = case.storage_modes().into_iter().filter(|&mode| self.storage.is_none_or(|only| only == mode));
-            slots.extend(modes.map(|storage| Slot { case, storage, seen: None }));
+            let modes = self.storage.map_or_else(|| case.storage_modes(), |only| vec![only]).into_iter();
+            slots.extend(modes.filter(|&mode| case.can_run_in(mode)).map(|storage| Slot { case, storage, seen: None }));
         }
         let mut incidents = Vec::new();
         let error = self.fill(&mut slots, &mut incidents).err().filter(|error| !error.is::<Interrupted>());
@@ -146,22 +146,31 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn observe(&self, at: usize, slot: &Slot, alone: bool) -> Result<Seen> {
-        if skip_reason(slot.case, self.identity).is_some() {
+        if self.skip_reason(slot.case).is_some() {
             return Ok(self.judge(slot.case, slot.storage, None));
+        }
+        let mut scenario = slot.case.scenario();
+        if scenario.fixed_storage.is_some_and(|named| named != slot.storage) {
+            scenario = scenario.in_any_storage().unwrap_or(scenario);
         }
         let start = Instant::now();
         let run = |job| if alone { self.driver.run_alone(&job) } else { self.driver.run(&job) };
-        let observation = play_as(at as u64 + 1, &slot.case.scenario(), slot.storage, run)?;
+        let observation = play_as(at as u64 + 1, &scenario, slot.storage, run)?;
         let mut seen = self.judge(slot.case, slot.storage, Some(observation));
         (seen.result.time, seen.is_settled) = (start.elapsed(), alone);
         Ok(seen)
+    }
+
+    fn skip_reason(&self, case: &Case) -> Option<String> {
+        let departs = case.departs.is_some() && self.driver.reference_profile().is_some();
+        skip_reason(case, self.identity).or(departs.then(|| "departs from the reference on purpose".to_owned()))
     }
 
     /// A case that is skipped has no observation.
     pub(super) fn judge(&self, case: &Case, storage: StorageMode, observation: Option<Observation>) -> Seen {
         let mut result = CaseResult::new(&case.id, storage, self.suite.level(case), Status::Skip);
         (result.title, result.covers) = (case.title.clone(), case.covers.clone());
-        result.reason = skip_reason(case, self.identity);
+        result.reason = self.skip_reason(case);
         if let Some(observation) = &observation {
             result.failure = compare::judge(case, observation).map(|mismatch| mismatch.to_failure());
             result.status = if result.failure.is_some() { Status::Fail } else { Status::Pass };

@@ -33,7 +33,8 @@ pub enum Change {
 }
 
 /// A baseline's entries, each for one mode. Those whose case is not loaded keep the mode that they have.
-type Entries = BTreeMap<(String, Option<StorageMode>), Entry>;
+type Entries = BTreeMap<Key, Entry>;
+type Key = (String, Option<StorageMode>);
 
 impl Baseline {
     /// Records a run in the file, as it is at this moment: another shard may have written it since this one began.
@@ -60,9 +61,7 @@ impl Baseline {
         let before = self.by_mode(suite);
         let mut after = before.clone();
         after.retain(|(id, storage), _| match suite.cases.get(id) {
-            Some(case) => {
-                case.profiles.contains(&identity.profile) && storage.is_some_and(|s| case.storage_modes().contains(&s))
-            }
+            Some(case) => case.holds_in(identity.profile) && storage.is_some_and(|s| case.can_run_in(s)),
             None => !how.forget_missing || suite::is_embedded(id),
         });
         for result in report.results.iter().filter(|result| result.status != Status::Skip && !result.title.is_empty()) {
@@ -75,7 +74,7 @@ impl Baseline {
             }
         }
 
-        let only = |these: &Entries, test: &dyn Fn(&(String, Option<StorageMode>), &Entry) -> bool| {
+        let only = |these: &Entries, test: &dyn Fn(&Key, &Entry) -> bool| {
             merged(these.iter().filter(|(key, entry)| test(key, entry)), suite).into_iter()
         };
         let added = only(&after, &|key, _| !before.contains_key(key)).map(Change::Added);
@@ -120,10 +119,7 @@ fn entry_for(result: &CaseResult, old: Option<&Entry>) -> Entry {
 }
 
 /// With one entry for a case that is alike in all its modes.
-fn merged<'a>(
-    entries: impl Iterator<Item = (&'a (String, Option<StorageMode>), &'a Entry)>,
-    suite: &Suite,
-) -> Vec<Entry> {
+fn merged<'a>(entries: impl Iterator<Item = (&'a Key, &'a Entry)>, suite: &Suite) -> Vec<Entry> {
     let entries: Vec<_> = entries.map(|((_, mode), entry)| (*mode, entry)).collect();
     let mut merged = Vec::new();
     for alike in entries.chunk_by(|a, b| a.1 == b.1) {

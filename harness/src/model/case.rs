@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use pine_reference::frame::StorageMode;
-use pine_reference::{Profile, Value};
+use pine_reference::{Profile, Switch, Value};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -18,12 +18,14 @@ use crate::support::files;
 use crate::support::layout::Node;
 
 /// The keys of a case, in the order that [`canonical`] puts them.
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
     "$schema",
     "title",
     "note",
+    "departs",
     "covers",
     "profiles",
+    "switches",
     "needs",
     "config",
     "resources",
@@ -63,12 +65,17 @@ pub struct Case {
     /// Anything else that a reader needs.
     #[serde(default)]
     pub note: String,
+    /// Why a team's engine departs here from the specification on purpose, if it does. The reference fails such a case.
+    pub departs: Option<String>,
     /// The ids of the requirements that it is about.
     #[serde(default)]
     pub covers: Vec<String>,
     /// The profiles that it holds in.
     #[serde(default = "all_profiles")]
     pub profiles: Vec<Profile>,
+    /// The switches of a profile that it depends on. It also holds in any profile that sets these as one of its own
+    /// does. Without this it depends on all of them.
+    pub switches: Option<BTreeSet<Switch>>,
     /// The features that the file says it needs.
     #[serde(default, rename = "needs")]
     pub declared_needs: BTreeSet<Feature>,
@@ -123,6 +130,13 @@ impl Case {
         faults.iter().find(|(found, _)| *found).map_or(Ok(()), |(_, fault)| Err((*fault).to_owned()))
     }
 
+    /// Whether it says what an engine of this profile must do.
+    pub fn holds_in(&self, profile: Profile) -> bool {
+        let matters = |switch: &&Switch| self.switches.as_ref().is_none_or(|switches| switches.contains(switch));
+        let is_alike = |own: &Profile| Switch::ALL.iter().filter(matters).all(|&s| own.has(s) == profile.has(s));
+        Profile::ALL.iter().all(|known| self.profiles.contains(known)) || self.profiles.iter().any(is_alike)
+    }
+
     /// All that an engine is given.
     pub fn scenario(&self) -> Scenario {
         let mut scenario = Scenario::new(self.config.get(), self.data.get());
@@ -136,6 +150,11 @@ impl Case {
         scenario
     }
 
+    /// Whether a run can be told to use this mode for it. An embedded case that names a mode is about that, and keeps it.
+    pub(crate) fn can_run_in(&self, storage: StorageMode) -> bool {
+        self.storage_modes().contains(&storage) || self.path.is_some() && self.scenario().in_any_storage().is_some()
+    }
+
     /// The modes that it runs in.
     pub fn storage_modes(&self) -> Vec<StorageMode> {
         self.fixed_storage.map_or(StorageMode::ALL.to_vec(), |mode| vec![mode])
@@ -144,7 +163,7 @@ impl Case {
 
 /// Why a case cannot run on an engine, if it cannot.
 pub fn skip_reason(case: &Case, identity: &Identity) -> Option<String> {
-    if !case.profiles.contains(&identity.profile) {
+    if !case.holds_in(identity.profile) {
         return Some(format!("not part of the {} profile", identity.profile));
     }
     identity.lacks(&case.needs)

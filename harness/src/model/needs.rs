@@ -17,7 +17,7 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
     let of_type = |test: fn(&str) -> bool| any(&|operator| operator.get("type_name").as_str().is_some_and(test));
     let lists = |list: &str| any(&|op| op.get("$metadata").get(list).as_list().is_some_and(|list| !list.is_empty()));
     let calls = |names: &[&str]| any(&|operator| probe_calls(operator).any(|name| names.contains(&name)));
-    let has_number = |operator: &Value| is_probe(operator) && *operator.get("number") != Value::Nil;
+    let has_number = |operator: &Value| is_a_probe(operator) && *operator.get("number") != Value::Nil;
     let is_marker = |text: &str| text.starts_with("{{") && text.ends_with("}}");
     let session = session.cloned().unwrap_or_default();
     let expects = |test: &dyn Fn(&Expect) -> bool| expect.is_some_and(test);
@@ -45,7 +45,7 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
             parts.get("flags").as_list().is_some() || expects(&|expect| expect.outcomes.iter().any(has_line)),
         ),
         (Feature::Adapter, has_session || expects(&|expect| expect.warnings.is_some() || !expect.snapshots.is_empty())),
-        (Feature::Probe, expects(&|expect| !expect.probes.is_empty()) || any(&is_probe)),
+        (Feature::Probe, expects(&|expect| !expect.probes.is_empty()) || any(&is_a_probe)),
         (Feature::Close, session.closes.is_some_and(|closes| closes > 0) || session.closed_first || counts_closes),
         (Feature::Cancel, session.cancel_after_ms.is_some()),
         (Feature::Compile, session.compile),
@@ -72,7 +72,7 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
 
 /// The name of each call that an operator makes, if it is a probe.
 fn probe_calls(operator: &Value) -> impl Iterator<Item = &str> {
-    let calls = operator.get("calls").as_list().filter(|_| is_probe(operator));
+    let calls = operator.get("calls").as_list().filter(|_| is_a_probe(operator));
     calls.unwrap_or_default().iter().filter_map(call_name)
 }
 
@@ -83,8 +83,11 @@ fn call_name(call: &Value) -> Option<&str> {
     }
 }
 
-fn is_probe(operator: &Value) -> bool {
-    let type_name = operator.get("type_name").as_str().unwrap_or_default();
+fn is_a_probe(operator: &Value) -> bool {
+    operator.get("type_name").as_str().is_some_and(is_probe)
+}
+
+pub(crate) fn is_probe(type_name: &str) -> bool {
     let kind = type_name.trim_end_matches("_bare").strip_suffix("_probe");
     kind.is_some_and(|kind| ["transform", "recall", "filter", "merge", "reorder", "observe"].contains(&kind))
 }

@@ -11,6 +11,7 @@ use super::flag::Flag;
 use super::redis::Redis;
 use super::serving::{Action, MAX_PADDING, Sending, ServerStep};
 use crate::support::files;
+use crate::support::layout::Node;
 
 /// The most times that a session may repeat a request or close the engine.
 const MAX_TIMES: u32 = 1000;
@@ -125,6 +126,22 @@ impl Scenario {
         }
     }
 
+    /// From the keys of a case that are its inputs. Of a session, only the other requests are taken.
+    pub(crate) fn of_json(json: &serde_json::Value) -> Self {
+        let mut scenario = Self::new(&json["config"].to_string(), &json["data"].to_string());
+        scenario.resources = json.get("resources").map(|resources| resources.to_string().into());
+        scenario.downstream = json.get("downstream").and_then(|answer| serde_json::from_str(&answer.to_string()).ok());
+        scenario.redis = json.get("redis").and_then(|redis| serde_json::from_value(redis.clone()).ok());
+        let requests = |list: &str| {
+            let requests = json["session"][list].as_array().into_iter().flatten();
+            requests.filter_map(|request| serde_json::value::to_raw_value(request).ok()).collect()
+        };
+        (scenario.session.before, scenario.session.beside) = (requests("before"), requests("beside"));
+        let named = |mode: &serde_json::Value| if mode == "column" { StorageMode::Column } else { StorageMode::Row };
+        scenario.fixed_storage = json["config"].get("storage_mode").map(named);
+        scenario
+    }
+
     /// Reads an object that has the inputs of a case, and gives it as plain JSON too. Other keys are passed over.
     pub(crate) fn parse(text: &str) -> Result<(Self, Value), String> {
         #[derive(Deserialize)]
@@ -197,6 +214,15 @@ impl Scenario {
         };
         let comma = if rest.trim_start().starts_with('}') { "" } else { "," };
         format!("{{\"storage_mode\": \"{}\"{comma}{rest}", storage.name())
+    }
+
+    /// The same without the mode that its config names, so that it runs in either. `None` if it names none that is valid.
+    pub(crate) fn in_any_storage(&self) -> Option<Self> {
+        let mut config = Node::parse(&self.config).ok()?;
+        let Node::Object(keys) = &mut config else { return None };
+        let is_mode = |node: &Node| matches!(node, Node::Scalar("\"row\"" | "\"column\""));
+        keys.remove(keys.iter().position(|(key, node)| key == "storage_mode" && is_mode(node))?);
+        Some(Self { config: config.inline().into(), fixed_storage: None, ..self.clone() })
     }
 
     /// Whether one of its operators is a `transform_redis_set`.

@@ -89,7 +89,7 @@ fn misspelt_names_get_a_suggestion() {
 #[test]
 fn a_teams_own_operator_hides_no_load_error() {
     let own = json!({"type_name": "transform_boost", "factor": 2});
-    assert_says(&check(config(json!({"own": own})), "", 0), &["warning: operator \"own\": the reference has no type"]);
+    assert_says(&check(config(json!({"own": own})), "", 0), &["0 errors, 0 warnings"]);
     let cut = json!({"type_name": "filter_truncate"});
     assert_says(
         &check(config(json!({"own": own, "cut": cut})), "", 1),
@@ -137,4 +137,17 @@ fn what_differs_between_the_profiles_is_reported() {
 #[test]
 fn a_files_text_cannot_act_on_the_terminal() {
     assert!(!check(with(sound(), "\u{1b}[2J\u{7}", json!(1)), "", 1).contains(['\u{1b}', '\u{7}']));
+}
+
+#[test]
+fn a_teams_own_operator_is_accepted_and_a_test_only_one_is_flagged() {
+    let (folder, check) = (Folder::new(), "check config.json --profile nullable --deny-warnings");
+    let of_type = |name: &str| config(json!({"a": {"type_name": name, "$metadata": {"item_input": ["x"]}}}));
+    folder.write("config.json", of_type("transform_price")).run(check, 0);
+    assert_says(&folder.write("config.json", of_type("transform_probe")).run(check, 1), &["is only for tests"]);
+    assert_says(
+        &folder.write("config.json", of_type("reorder_port")).run(check, 1),
+        &["\"reorder_sort\"", "--own-type"],
+    );
+    folder.run(&format!("{check} --own-type reorder_port"), 0);
 }

@@ -170,3 +170,19 @@ fn an_operator_that_the_reference_lacks_is_not_recorded_as_an_error() {
     let folder = inputs(config(json!({"own": {"type_name": "transform_price"}})), json!([1]));
     assert_says(&folder.run(NEW, 2), &[r#"no operator type "transform_price"; record it from an engine"#]);
 }
+
+#[test]
+fn a_case_that_asserts_nothing_draws_a_warning() {
+    let (folder, new) = (Folder::new(), "new --config config.json --request request.json");
+    folder.write("config.json", with(sort(), "flow_contract", json!({}))).write("request.json", rows(json!([1, 2])));
+    assert_says(&folder.run(new, 0), &["asserts nothing", "declares no common_output or item_output"]);
+    assert!(!folder.write("config.json", sort()).run(new, 0).contains("warning"));
+}
+
+#[test]
+fn a_case_for_one_profile_names_the_switch_that_it_depends_on() {
+    let folder = Folder::new();
+    folder.write("config.json", sort()).write("request.json", rows(json!([null])));
+    folder.run("new case.json --config config.json --request request.json", 0);
+    assert_eq!(folder.json("case.json")["switches"], json!(["nullable_inputs"]));
+}

@@ -26,7 +26,8 @@ fn breaches(source: &str, layers: &[&str]) -> Vec<String> {
     found
 }
 
-const HARNESS: [&str; 9] = ["support", "model", "engine", "judge", "report", "author", "fuzz", "cli", "compat"];
+const HARNESS: [&str; 11] =
+    ["support", "model", "engine", "judge", "report", "author", "pipeline", "fuzz", "verify", "cli", "compat"];
 const REFERENCE: [&str; 9] = ["sync", "base", "data", "config", "operator", "run", "builtin", "tools", "compat"];
 
 #[test]

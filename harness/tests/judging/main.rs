@@ -10,4 +10,5 @@ mod oracle;
 mod protocol;
 mod runner_output;
 mod scripts;
+mod switches;
 mod traceability;

@@ -1,5 +1,6 @@
 //! `run`, `list`, `show` and `report`, as a user runs them.
 
+mod accepting;
 mod adapters;
 mod baselines;
 mod browsing;
@@ -9,7 +10,9 @@ mod fuzzing;
 mod intermittent;
 mod junit;
 mod large;
+mod manual;
 mod merging;
+mod pipelines;
 mod project;
 mod redis;
 mod runners;

@@ -94,13 +94,14 @@ fn storage_picks_the_mode_that_the_engine_is_given() {
 }
 
 #[test]
-fn a_config_that_names_its_mode_runs_in_that_one() {
+fn a_config_that_names_its_mode_runs_in_that_one_unless_told_otherwise() {
     let (project, mut fixed) = (Project::new(&[]), case("ok"));
     fixed["config"]["storage_mode"] = json!("column");
     project.add("a", &fixed);
     project.run("").exits(0).says("1 passed");
     assert_eq!(project.results()[0]["storage"], "column");
-    project.run("--storage row").exits(2).warns("no case ran");
+    project.run("--storage row").exits(0).says("1 passed");
+    assert_eq!(project.results()[0]["storage"], "row");
 }
 
 #[test]

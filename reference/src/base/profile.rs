@@ -27,6 +27,44 @@ impl Profile {
     pub const ALL: &[Self] = &[Self::STRICT, Self::NULLABLE];
 }
 
+/// One of the questions that a profile answers. Each is the field of [`Profile`] that has its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Switch {
+    NullableInputs,
+    MergeMayAddItems,
+    RecallMaySetCommon,
+}
+
+impl Switch {
+    /// Every switch.
+    pub const ALL: &[Self] = &[Self::NullableInputs, Self::MergeMayAddItems, Self::RecallMaySetCommon];
+}
+
+impl Profile {
+    /// Whether the switch is on.
+    pub fn has(mut self, switch: Switch) -> bool {
+        *self.field(switch)
+    }
+
+    /// The same profile with one switch the other way.
+    #[must_use]
+    pub fn flipped(mut self, switch: Switch) -> Self {
+        *self.field(switch) = !self.has(switch);
+        self
+    }
+
+    fn field(&mut self, switch: Switch) -> &mut bool {
+        match switch {
+            Switch::NullableInputs => &mut self.nullable_inputs,
+            Switch::MergeMayAddItems => &mut self.merge_may_add_items,
+            Switch::RecallMaySetCommon => &mut self.recall_may_set_common,
+        }
+    }
+}
+
 impl Default for Profile {
     fn default() -> Self {
         Self::STRICT

@@ -3,27 +3,24 @@
 use anyhow::Result;
 use pine_reference::{Ground, Profile, Shortfall, Value};
 
-use super::{Finding, config, keys, suggestion, types};
+use super::{Finding, Rules, config, keys, suggestion, types};
 use crate::judge::compare::judge_within;
 use crate::judge::{Allowed, CannotTell, Oracle, Verdict};
-use crate::model::{Case, Expect, Spec};
+use crate::model::{Case, Expect};
 
-pub(super) fn check(
-    case: &Case,
-    whole: &Value,
-    spec: &Spec,
-    only: Option<Profile>,
-    oracle: &Oracle,
-) -> Result<Vec<Finding>> {
+pub(super) fn check(case: &Case, whole: &Value, rules: &Rules) -> Result<Vec<Finding>> {
+    let Rules { spec, only, oracle, own_types } = *rules;
     let mut findings = Vec::new();
     for id in case.covers.iter().filter(|id| spec.get(id).is_none()) {
         let like = suggestion(id, spec.requirements.iter().map(|requirement| requirement.id.as_str()));
         findings.push(Finding::error(format!("covers: the specification has no requirement {id:?}{like}")));
     }
-    findings.extend(against_reference(case, only, oracle)?);
+    if case.departs.is_none() {
+        findings.extend(against_reference(case, only, oracle)?);
+    }
     findings.extend(keys::in_request(whole.get("data")));
 
-    let mut of_config = keys::unknown(whole.get("config"));
+    let mut of_config = keys::unknown(whole.get("config"), own_types);
     if !case.session.as_ref().is_some_and(|session| session.compile) {
         of_config.extend(config::compile_rules(case.config.get()));
     }
@@ -65,7 +62,7 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
         return Ok(findings);
     }
     findings.extend(unreached(expect, &reached));
-    for &other in Profile::ALL.iter().filter(|other| only.is_none() && !case.profiles.contains(other)) {
+    for &other in Profile::ALL.iter().filter(|other| only.is_none() && !case.holds_in(**other)) {
         if let Verdict::Wrong(mismatch) = oracle.under(other).admits(&scenario, storage, expect)? {
             findings.push(Finding::warning(format!("the outcome is different under {other}: {}", mismatch.summary())));
         }

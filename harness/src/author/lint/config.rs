@@ -10,11 +10,12 @@ use pine_reference::{
     Shortfall, Value, compile,
 };
 
-use super::{Finding, entries, keys, lua, operators, types};
+use super::{Finding, Rules, entries, keys, lua, operators, types};
 use crate::engine::TimeLimit;
 
-pub(super) fn check(text: &str, config: &Value, only: Option<Profile>, timeout: Duration) -> Vec<Finding> {
-    let mut findings = keys::unknown(config);
+pub(super) fn check(text: &str, config: &Value, rules: &Rules) -> Vec<Finding> {
+    let (only, timeout) = (rules.only, rules.oracle.timeout);
+    let mut findings = [keys::unknown(config, rules.own_types), keys::test_only(config)].concat();
     // Every config that loads under strict loads under nullable too.
     let profile = only.unwrap_or(Profile::NULLABLE);
     findings.extend(load_error(text, config, profile, timeout));

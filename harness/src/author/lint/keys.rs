@@ -1,16 +1,17 @@
 //! Names in a config that no engine knows. Engines ignore most of these without a word.
 
 use pine_reference::operators::{ProbeLog, Sandbox};
-use pine_reference::{Registry, Value};
+use pine_reference::{Registry, Schema, Value};
 
 use super::{Finding, entries, operators, suggestion};
+use crate::model::needs::is_probe;
 
 pub(super) const ROOT: [&str; 7] =
     ["pipeline_config", "pipeline_group", "flow_contract", "resource_config", "storage_mode", "log_prefix", "debug"];
 const LISTS: [&str; 6] =
     ["common_input", "common_output", "item_input", "item_output", "common_input_skip", "common_input_template"];
 /// The keys of an operator that are the engine's, and no params.
-pub(super) const OPERATOR: [&str; 16] = [
+pub(crate) const OPERATOR: [&str; 16] = [
     "type_name",
     "$metadata",
     "$code_info",
@@ -28,7 +29,8 @@ pub(super) const OPERATOR: [&str; 16] = [
     "for_branch_control",
     "data_parallel",
 ];
-/// A name this few edits from a built-in type is taken for a slip, and any other for a team's own operator.
+/// A name this few edits from a built-in type, with none but that type's params, is taken for a slip. Any other is a
+/// team's own operator.
 const SLIP: usize = 2;
 
 /// The built-in operators and the probes.
@@ -39,7 +41,7 @@ pub(super) fn registry(sandbox: &Sandbox) -> Registry {
     registry
 }
 
-pub(super) fn unknown(config: &Value) -> Vec<Finding> {
+pub(super) fn unknown(config: &Value, own_types: &[String]) -> Vec<Finding> {
     let mut findings = ignored("the config", config, &ROOT);
     findings.extend(ignored("flow_contract", config.get("flow_contract"), &LISTS[..4]));
     findings.extend(ignored("pipeline_config", config.get("pipeline_config"), &["operators", "pipeline_map"]));
@@ -59,10 +61,24 @@ pub(super) fn unknown(config: &Value) -> Vec<Finding> {
     for (name, operator) in operators(config) {
         let place = format!("operator {name:?}");
         findings.extend(ignored(&format!("{place}: $metadata"), operator.get("$metadata"), &LISTS));
-        findings.extend(params(&place, operator, &registry));
+        findings.extend(params(&place, operator, &registry, own_types));
         findings.extend(undeclared(&place, operator));
     }
     findings
+}
+
+/// Only a test has any business with these.
+pub(super) fn test_only(config: &Value) -> Vec<Finding> {
+    let finding = |(name, operator): (&String, &Value)| {
+        let type_name = operator.get("type_name").as_str()?;
+        let purpose = match type_name {
+            "transform_bench_cpu" | "transform_bench_sleep" => "is only for benchmarks",
+            _ if is_probe(type_name) => "is only for tests, and no released engine has it",
+            _ => return None,
+        };
+        Some(Finding::warning(format!("operator {name:?}: the type {type_name:?} {purpose}")))
+    };
+    operators(config).filter_map(finding).collect()
 }
 
 /// A request without `items` is valid, so a misspelling of it runs on no rows. Still, that may be meant.
@@ -82,22 +98,28 @@ fn ignored(place: &str, object: &Value, known: &[&str]) -> Vec<Finding> {
     unknown.map(finding).collect()
 }
 
-fn params(place: &str, operator: &Value, registry: &Registry) -> Vec<Finding> {
-    let keys = entries(operator).map(|(key, _)| key.as_str()).filter(|key| !OPERATOR.contains(key));
+fn params(place: &str, operator: &Value, registry: &Registry, own_types: &[String]) -> Vec<Finding> {
+    let keys = || entries(operator).map(|(key, _)| key.as_str()).filter(|key| !OPERATOR.contains(key));
     let unknown = |key: &str, like: String| Finding::error(format!("{place} has the unknown param {key:?}{like}"));
     let type_name = operator.get("type_name").as_str();
     if let Some(schema) = registry.schemas().find(|schema| Some(schema.type_name()) == type_name) {
-        let keys = keys.filter(|key| !schema.params().any(|param| param == *key));
+        let keys = keys().filter(|key| !schema.params().any(|param| param == *key));
         return keys.map(|key| unknown(key, suggestion(key, schema.params().chain(OPERATOR)))).collect();
     }
     let is_slip = |name: &str, known: &str| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= SLIP;
-    let types = || registry.schemas().map(|schema| schema.type_name());
-    let of_type = type_name.map(|name| match types().find(|known| is_slip(name, known)) {
-        Some(known) => Finding::error(format!("{place} has the unknown type {name:?}; did you mean {known:?}?")),
-        None => Finding::warning(format!("{place}: the reference has no type {name:?}, so its params are not checked")),
+    let is_meant = |schema: &&Schema| {
+        let (known, has_param) = (schema.type_name(), |key: &str| schema.params().any(|param| param == key));
+        let is_near = type_name.is_some_and(|name| is_slip(name, known) && !own_types.iter().any(|own| own == name));
+        is_near && !is_probe(known) && keys().all(has_param)
+    };
+    let of_type = registry.schemas().find(is_meant).zip(type_name).map(|(schema, name)| {
+        let known = schema.type_name();
+        Finding::error(format!(
+            "{place} has the unknown type {name:?}; did you mean {known:?}? If it is your own, say so with --own-type"
+        ))
     });
     // Short words are too often within two edits of each other.
-    let slips = keys.filter_map(|key| {
+    let slips = keys().filter_map(|key| {
         let known = OPERATOR.iter().find(|known| known.len() > 4 * SLIP && is_slip(key, known))?;
         Some(Finding::warning(format!("{place} has the param {key:?}; did you mean {known:?}?")))
     });

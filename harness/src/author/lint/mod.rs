@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use pine_reference::{Profile, Request, Value, json};
 
+pub(crate) use self::keys::OPERATOR as ENGINE_KEYS;
 use crate::judge::Oracle;
 use crate::model::{Case, Spec};
 use crate::support::{files, interrupt, parallel};
@@ -43,16 +44,20 @@ impl Finding {
 /// A file's name, with its text or why it has none.
 pub type File = (String, Result<String, String>);
 
-/// The findings for each file, errors first. With `only`, other profiles are of no concern.
-pub fn check(
-    files: &[File],
-    spec: &Spec,
-    only: Option<Profile>,
-    oracle: &Oracle,
-    jobs: usize,
-) -> Result<Vec<Vec<Finding>>> {
+/// What files are held to.
+pub struct Rules<'a> {
+    pub spec: &'a Spec,
+    /// With this, other profiles are of no concern.
+    pub only: Option<Profile>,
+    pub oracle: &'a Oracle,
+    /// Operator types that are a team's own, however like a built-in one they look.
+    pub own_types: &'a [String],
+}
+
+/// The findings for each file, errors first.
+pub fn check(files: &[File], rules: &Rules, jobs: usize) -> Result<Vec<Vec<Finding>>> {
     let checked = parallel::map(files, jobs, |(_, text)| match text {
-        Ok(text) => check_text(text, spec, only, oracle),
+        Ok(text) => check_text(text, rules),
         Err(cause) => Ok((vec![Finding::error(cause)], None)),
     })?;
     interrupt::check()?;
@@ -71,7 +76,7 @@ pub fn check(
     Ok(all)
 }
 
-fn check_text(text: &str, spec: &Spec, only: Option<Profile>, oracle: &Oracle) -> Result<(Vec<Finding>, Option<Case>)> {
+fn check_text(text: &str, rules: &Rules) -> Result<(Vec<Finding>, Option<Case>)> {
     let broken = |cause: String| Ok((vec![Finding::error(cause)], None));
     let whole: Value = match json::parse(text) {
         Ok(whole) => whole,
@@ -84,11 +89,11 @@ fn check_text(text: &str, spec: &Spec, only: Option<Profile>, oracle: &Oracle) -
         }
         () if has(&["title", "config", "data", "expect"]) && !has(&["pipeline_config"]) => {
             match Case::parse("", text) {
-                Ok(case) => Ok((case::check(&case, &whole, spec, only, oracle)?, Some(case))),
+                Ok(case) => Ok((case::check(&case, &whole, rules)?, Some(case))),
                 Err(cause) => broken(cause),
             }
         }
-        () if has(&keys::ROOT) => Ok((config::check(text, &whole, only, oracle.timeout), None)),
+        () if has(&keys::ROOT) => Ok((config::check(text, &whole, rules), None)),
         () if has(&["common", "items"]) => match Request::parse(text) {
             Ok(_) => Ok(([keys::in_request(&whole), types::mixed(&Value::Nil, &[("", &whole)])].concat(), None)),
             Err(error) => broken(error.to_string()),

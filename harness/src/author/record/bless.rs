@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::recorder::{Recorder, reference_failure};
 use super::spelling;
-use crate::model::{Case, Expect, skip_reason};
+use crate::model::{Case, Expect, canonical, skip_reason};
 use crate::support::layout::Node;
 
 #[derive(Clone, Debug)]
@@ -30,11 +30,30 @@ impl Recorder<'_> {
         for recorder in recorders {
             match skip_reason(case, &recorder.engine.identity) {
                 Some(reason) => skipped = Some(reason),
+                None if case.departs.is_some() && recorder.is_reference() => {
+                    skipped = Some("departs from the reference on purpose".to_owned());
+                }
                 None if recorder.failure(&scenario, &case.expect)?.is_some() => return recorder.rewrite(case),
                 None => ran = true,
             }
         }
         Ok(skipped.filter(|_| !ran).map_or(Blessing::Passes, Blessing::Skipped))
+    }
+
+    /// As [`bless`](Self::bless), for a copy of the case that holds for this engine alone, and says why it departs from
+    /// the reference.
+    pub fn adopt(&self, case: &Case, reason: &str) -> Result<(Case, Blessing)> {
+        let (profiles, reason) = (serde_json::to_string(&[self.oracle.profile])?, serde_json::to_string(reason)?);
+        let mut copy = Node::of_valid(&case.source)?;
+        if let Node::Object(keys) = &mut copy {
+            keys.retain(|(key, _)| !["$schema", "profiles", "switches", "departs"].contains(&key.as_str()));
+        }
+        copy.push("profiles", Node::Scalar(&profiles));
+        copy.push("departs", Node::Scalar(&reason));
+        let copy = canonical(&copy.inline()).and_then(|text| Case::parse(&case.id, &text));
+        let copy = copy.map_err(|cause| anyhow!("{}: {cause}", case.id))?;
+        let blessing = self.rewrite(&copy)?;
+        Ok((copy, blessing))
     }
 
     fn rewrite(&self, case: &Case) -> Result<Blessing> {

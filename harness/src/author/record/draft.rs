@@ -1,7 +1,7 @@
 //! A case that has no expectation yet.
 
 use anyhow::{Result, anyhow, bail};
-use pine_reference::{Profile, Value};
+use pine_reference::{Profile, Switch, Value};
 
 use super::pin;
 use super::recorder::{Recorder, reference_failure};
@@ -55,6 +55,7 @@ impl Recorder<'_> {
             warnings
                 .push(format!("the engine refuses this before any operator runs, and the case expects that{message}"));
         }
+        warnings.extend(asserts_nothing(&recording.expect, parts.get("config")));
         let expect = serde_json::to_string(&recording.expect)?;
         let finished = draft.finish(&scenario, &parts, &expect, &self.oracle, self.is_reference())?;
         let Finished { case, difference } = finished.map_err(|cause| anyhow!(cause))?;
@@ -96,6 +97,16 @@ impl Draft {
             }
         }
 
+        let is_for_one = self.one_profile || difference.is_some();
+        let mut switches = Vec::new();
+        // Where the reference fails it in its own profile, there is no telling what it depends on.
+        if difference.as_ref().is_some_and(|(profile, _)| *profile != oracle.profile) {
+            for &switch in Switch::ALL {
+                let flipped = oracle.under(oracle.profile.flipped(switch));
+                switches.extend(reference_failure(&flipped, scenario, &expect)?.map(|_| switch));
+            }
+        }
+
         fn json(value: &impl serde::Serialize) -> Option<String> {
             serde_json::to_string(value).ok().filter(|text| text != "[]")
         }
@@ -104,7 +115,8 @@ impl Draft {
             ("title", json(&self.title)),
             ("note", self.note.as_ref().and_then(json)),
             ("covers", json(&self.covers)),
-            ("profiles", json(&[oracle.profile]).filter(|_| self.one_profile || difference.is_some())),
+            ("profiles", json(&[oracle.profile]).filter(|_| is_for_one)),
+            ("switches", json(&switches)),
             ("needs", json(&needs::implied(parts, None, Some(&expect)))),
             ("expect", Some(expect_text.to_owned())),
         ]);
@@ -121,6 +133,22 @@ impl Draft {
             ("data", Some(self.data.clone())),
         ]
     }
+}
+
+/// A warning if any engine that gets to the end would pass, whatever its operators wrote.
+fn asserts_nothing(expect: &Expect, config: &Value) -> Option<String> {
+    let is_blank = |outcome: &Alternative| {
+        let Alternative::Output(output) = outcome else { return false };
+        let mut rows = output.get("items").as_list().into_iter().flatten().chain([output.get("common")]);
+        rows.all(|row| row.as_map().is_none_or(|fields| fields.is_empty()))
+    };
+    let declares = |list| config.get("flow_contract").get(list).as_list().is_some_and(|fields| !fields.is_empty());
+    let cause = match declares("common_output") || declares("item_output") {
+        true => "no output of the flow_contract is in it",
+        false => "the flow_contract declares no common_output or item_output",
+    };
+    let warning = format!("the case asserts nothing but the number of rows: the result has no field, since {cause}");
+    (expect.outcomes.iter().all(is_blank) && expect.redis.is_none()).then_some(warning)
 }
 
 /// A JSON object of the entries that have a value.

@@ -129,6 +129,10 @@ impl<'a> Recorder<'a> {
             Err(cause) if self.is_reference() => {
                 let cure = match cause {
                     CannotTell::TooManySchedules => "put independent operators in order with `sources`",
+                    CannotTell::Reference(Shortfall::UnknownOperator(_) | Shortfall::Unsupported(_)) => {
+                        "record it from an engine that has it, with --cli, --adapter or --server, or try the pipeline \
+                         with stand-ins, with `pine-conform verify`"
+                    }
                     _ => "record it from an engine, with --cli, --adapter or --server",
                 };
                 return Ok(Err(format!("the reference cannot answer for this: {cause}; {cure}")));

@@ -17,7 +17,6 @@ use std::collections::BTreeSet;
 
 use pine_reference::Profile;
 use pine_reference::config::Config;
-use pine_reference::frame::StorageMode;
 use serde_json::{Value, json};
 
 pub(super) use self::scale::Scale;
@@ -98,19 +97,7 @@ impl Sample {
 
     /// As an engine is given it.
     pub fn scenario(&self) -> Scenario {
-        let json = &self.json;
-        let mut scenario = Scenario::new(&json["config"].to_string(), &json["data"].to_string());
-        scenario.resources = json.get("resources").map(|resources| resources.to_string().into());
-        scenario.downstream = json.get("downstream").and_then(|answer| serde_json::from_str(&answer.to_string()).ok());
-        scenario.redis = json.get("redis").and_then(|redis| serde_json::from_value(redis.clone()).ok());
-        let requests = |list: &str| {
-            let requests = json["session"][list].as_array().into_iter().flatten();
-            requests.filter_map(|request| serde_json::value::to_raw_value(request).ok()).collect()
-        };
-        (scenario.session.before, scenario.session.beside) = (requests("before"), requests("beside"));
-        let named = |mode: &Value| if mode == "column" { StorageMode::Column } else { StorageMode::Row };
-        scenario.fixed_storage = json["config"].get("storage_mode").map(named);
-        scenario
+        Scenario::of_json(&self.json)
     }
 
     /// The same requests in the same order, as far as the one at `position` of a job, which becomes the judged one.

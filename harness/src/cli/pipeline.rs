@@ -1,0 +1,185 @@
+//! The flags that name a team's own pipeline, and what `verify` and `fuzz` say of one.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use indicatif::ProgressBar;
+use serde_json::{Map, Value};
+
+use super::terminal::{note, say};
+use crate::author::lint;
+use crate::engine::Target;
+use crate::fuzz::Reach;
+use crate::judge::Oracle;
+use crate::model::{Feature, Redis, needs};
+use crate::pipeline::{Line, Pipeline, Requests};
+use crate::support::files;
+use crate::support::text::{BAD, BOLD, WARN, counted, printable};
+
+/// How many of the first requests are samples, from which the values of fields are learnt.
+const SAMPLES: usize = 100;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Your own pipeline")]
+pub struct PipelineArgs {
+    /// A Pineapple config
+    #[arg(long, value_name = "FILE", requires = "request")]
+    config: Option<PathBuf>,
+    /// One request, or JSON Lines of them
+    #[arg(long, value_name = "FILE", requires = "config")]
+    request: Option<PathBuf>,
+    /// Resources, by name
+    #[arg(long, value_name = "FILE", requires = "config")]
+    static_resources: Option<PathBuf>,
+    /// Run your own operators in the engine, in place of stand-ins. They reach whatever their params name
+    #[arg(long, requires = "config")]
+    real_operators: bool,
+    /// With --real-operators: what the test's own Redis holds at the start, as a case's `redis`
+    #[arg(long, value_name = "FILE", requires = "real_operators")]
+    redis: Option<PathBuf>,
+    /// What stand-ins write: an object with a list of values for each field [default: guesses]
+    #[arg(long, value_name = "FILE", requires = "config")]
+    stand_in_values: Option<PathBuf>,
+    /// How many rows the stand-in for a Recall brings
+    #[arg(long, value_name = "N", default_value_t = 100, requires = "config")]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=100_000))]
+    recall_rows: u32,
+}
+
+/// A pipeline whose files have been opened.
+pub struct Opened {
+    pipeline: Pipeline,
+    given: Map<String, Value>,
+    /// The file of requests, and its first lines.
+    pub path: PathBuf,
+    first: Vec<Line>,
+    rest: Requests<'static>,
+}
+
+impl PipelineArgs {
+    /// `None` without `--config`. `bar` follows the bytes of the requests.
+    pub fn open(&self, bar: &ProgressBar) -> Result<Option<Opened>> {
+        let (Some(config), Some(path)) = (&self.config, &self.request) else { return Ok(None) };
+        let mut surroundings = Map::new();
+        if let Some(path) = &self.static_resources {
+            surroundings.insert("resources".to_owned(), files::load::<Map<_, _>>(path)?.into());
+        }
+        if let Some(path) = &self.redis {
+            surroundings.insert("redis".to_owned(), serde_json::to_value(files::load::<Redis>(path)?)?);
+        }
+        let given = self.stand_in_values.as_deref().map(files::load).transpose()?.unwrap_or_default();
+        let pipeline =
+            Pipeline::new(&files::read(config)?, surroundings, self.real_operators, self.recall_rows as usize);
+        let pipeline = pipeline.with_context(|| config.display().to_string())?;
+
+        let read = || -> Result<_> {
+            let file = File::open(path)?;
+            bar.set_length(file.metadata()?.len());
+            let mut rest = Requests::new(bar.wrap_read(file))?;
+            Ok((rest.by_ref().take(SAMPLES).collect::<Result<Vec<_>>>()?, rest))
+        };
+        let (first, rest) = read().with_context(|| path.display().to_string())?;
+        match &first[..] {
+            [] => bail!("{}: there is no request in it", path.display()),
+            [Line { number: 1, text: Err(cause) }] => bail!("{}: {cause}", path.display()),
+            _ => Ok(Some(Opened { pipeline, given, path: path.clone(), first, rest })),
+        }
+    }
+}
+
+impl Opened {
+    /// Settles what stand-ins write, and says how each operator is judged. Gives the samples.
+    fn prepare(&mut self, targets: &[Target], timeout: Duration) -> Result<Vec<Value>> {
+        let texts = self.first.iter().filter_map(|line| line.text.as_ref().ok());
+        let samples: Vec<Value> = texts.filter_map(|text| serde_json::from_str(text).ok()).collect();
+        let sample = samples.first().ok_or_else(|| anyhow!("{}: there is no request in it", self.path.display()))?;
+        for warning in lint::ignored_in_request(&serde_json::from_value(sample.clone())?) {
+            note(format!("{WARN}warning:{WARN:#} {}", printable(&warning)));
+        }
+        let pipeline = &mut self.pipeline;
+        pipeline.choose_values(&samples, &self.given, &Oracle::for_engine(&targets[0].identity, timeout))?;
+
+        let inputs = pipeline.inputs(&pipeline.values, 0, sample);
+        let mut needed = needs::implied(&serde_json::from_value(inputs.clone())?, None, None);
+        // Trying an engine shows whether it has static resources, and says nothing of a team's own types.
+        needed.remove(&Feature::ResourceConfig);
+        for Target { driver, identity } in targets {
+            identity.lacks(&needed).map_or(Ok(()), |reason| Err(anyhow!("{}: {reason}", driver.name())))?;
+        }
+        let shows = |list: &str| inputs["config"]["flow_contract"][list].get(0).is_some();
+        if !shows("common_output") && !shows("item_output") {
+            note(format!("{WARN}warning:{WARN:#} the flow_contract declares no output, so a result shows no field"));
+        }
+        say(judging_in_words(pipeline).join("\n"));
+        Ok(samples)
+    }
+
+    pub fn for_campaign(mut self, targets: &[Target], timeout: Duration) -> Result<(Pipeline, Vec<Value>)> {
+        if let Some(Line { number, text: Err(cause) }) = self.first.iter().find(|line| line.text.is_err()) {
+            bail!("{}: line {number}: {cause}", self.path.display());
+        }
+        let samples = self.prepare(targets, timeout)?;
+        Ok((self.pipeline, samples))
+    }
+
+    pub fn for_verifying(
+        mut self,
+        targets: &[Target],
+        timeout: Duration,
+    ) -> Result<(Pipeline, impl Iterator<Item = Result<Line>> + use<>)> {
+        self.prepare(targets, timeout)?;
+        Ok((self.pipeline, self.first.into_iter().map(Ok).chain(self.rest)))
+    }
+}
+
+fn judging_in_words(pipeline: &Pipeline) -> Vec<String> {
+    let (all, replaced) = (pipeline.operators().count(), pipeline.replaced());
+    let own = all - pipeline.foreign.len();
+    let mut lines = vec![format!("\n{BOLD}{}{BOLD:#}, of which the reference runs {own}", counted(all, "operator"))];
+    let inputs = pipeline.inputs(&pipeline.values, 0, &Value::Null);
+    for operator in &pipeline.foreign {
+        let (name, mut how) = (&operator.name, "runs in the engine, and what it writes is taken on trust".to_owned());
+        if replaced.iter().any(|other| other.name == *name) {
+            let stand_in = inputs["config"]["pipeline_config"]["operators"][name]["type_name"].as_str();
+            how = format!("does not run; {} stands in", stand_in.unwrap_or_default());
+        }
+        lines.push(printable(&format!("  {name} ({}) {how}", operator.type_name)));
+    }
+    let guesses =
+        pipeline.values.guessed.iter().map(|field| format!("{} = {}", field.name, pipeline.values.of[field][0]));
+    let guesses = Vec::from_iter(guesses).join(", ");
+    if !guesses.is_empty() {
+        lines
+            .push(printable(&format!("Stand-ins write guesses, which --stand-in-values replaces, such as: {guesses}")));
+    }
+    lines
+}
+
+/// A line for each number of answers that were found right in one way.
+pub fn right_in_words<'a, K: std::fmt::Display + 'a>(right: &'a BTreeMap<K, u64>) -> impl Iterator<Item = String> {
+    right.iter().map(|(method, answers)| format!("{} found right {method}", counted(*answers as usize, "answer")))
+}
+
+pub fn reach_in_words(reach: &Reach) -> Vec<String> {
+    let mut lines = Vec::new();
+    if reach.operators.values().all(|rounds| rounds.ran + rounds.skipped == 0) {
+        lines.push("\nNo trace shows which operators ran. An adapter gives one.".to_owned());
+    } else {
+        let unreached = Vec::from_iter(reach.operators.iter().filter(|(_, rounds)| rounds.ran == 0));
+        let all = reach.operators.len();
+        lines.push(format!("\n{BOLD}Operators that ran:{BOLD:#} {} of {all}", all - unreached.len()));
+        lines.extend(unreached.iter().map(|(name, _)| format!("  {BAD}never:{BAD:#} {}", printable(name))));
+        lines.extend((!reach.branches.is_empty()).then(|| format!("{BOLD}Rounds by branch{BOLD:#}")));
+        for (guard, rounds) in &reach.branches {
+            lines.push(printable(&format!("  {guard:45}{:>7} taken{:>7} not taken", rounds.ran, rounds.skipped)));
+        }
+    }
+    lines.push(format!("{BOLD}A request stops when{BOLD:#}"));
+    lines.extend(reach.stops.iter().map(|(what, error)| printable(&format!("  {what}: {error}"))));
+    lines.extend(reach.stops.is_empty().then(|| "  no missing or nil field was seen to stop one".to_owned()));
+    lines.extend(right_in_words(&reach.judged));
+    lines
+}

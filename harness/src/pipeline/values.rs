@@ -1,0 +1,211 @@
+//! The values that each field of a pipeline takes: those of the samples, and those that stand-ins write.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{Foreign, declared, operators};
+use crate::support::files;
+
+/// The most values that are kept for a field. It is prime, so that no pattern of rows lines up with a power of two.
+const MOST: usize = 11;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Side {
+    Common,
+    Item,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Field {
+    pub side: Side,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Values {
+    /// No list is empty. The stand-in for a common field writes the first.
+    pub of: BTreeMap<Field, Vec<Value>>,
+    /// The fields that stand-ins write.
+    pub written: BTreeSet<Field>,
+    /// Those of them for which neither the user nor a sample gave a value.
+    pub guessed: BTreeSet<Field>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Guess {
+    Number,
+    Text,
+    List,
+    Flag,
+    Map,
+}
+
+impl Side {
+    pub const ALL: [Side; 2] = [Side::Common, Side::Item];
+
+    /// The fields that an operator declares on this side. `list` is `input` or `output`.
+    pub fn fields<'a>(self, operator: &'a Value, list: &str) -> impl Iterator<Item = Field> + use<'a> {
+        declared(operator, &format!("{self}_{list}")).map(move |name| self.field(name))
+    }
+
+    pub fn field(self, name: &str) -> Field {
+        Field { side: self, name: name.to_owned() }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Field {
+    /// All that an operator declares on both sides. `list` is `input` or `output`.
+    pub fn all(operator: &Value, list: &str) -> Vec<Field> {
+        Side::ALL.iter().flat_map(|side| side.fields(operator, list)).collect()
+    }
+
+    /// Makes it an output of the config's flow contract.
+    pub fn show_in(&self, config: &mut Value) {
+        let shown = &mut config["flow_contract"][format!("{}_output", self.side)];
+        let mut list = shown.as_array().cloned().unwrap_or_default();
+        if !list.iter().any(|other| *other == self.name) {
+            list.push(self.name.as_str().into());
+        }
+        *shown = list.into();
+    }
+
+    fn is_an_id(&self) -> bool {
+        self.name == "id" || self.name.ends_with("_id")
+    }
+}
+
+impl Values {
+    pub(super) fn new(
+        config: &Value,
+        replaced: &[&Foreign],
+        samples: &[Value],
+        given: &Map<String, Value>,
+    ) -> Result<Self> {
+        let mut values = Self::default();
+        for sample in samples {
+            values.note(Side::Common, &sample["common"]);
+            sample["items"].as_array().into_iter().flatten().for_each(|row| values.note(Side::Item, row));
+        }
+        for (_, operator) in operators(config).filter(|(_, operator)| operator["type_name"] == "recall_static") {
+            operator["items"].as_array().into_iter().flatten().for_each(|row| values.note(Side::Item, row));
+        }
+        for foreign in replaced {
+            let operator = &config["pipeline_config"]["operators"][&foreign.name];
+            for (position, field) in Field::all(operator, "output").into_iter().enumerate() {
+                match given.get(&field.name).map(Value::as_array) {
+                    Some(Some(list)) if !list.is_empty() => _ = values.of.insert(field.clone(), list.clone()),
+                    Some(_) => bail!("the stand-in values for {:?} must be a list of at least one value", field.name),
+                    None if values.of.contains_key(&field) => {}
+                    None => {
+                        let guess = of_redis(operator, position).unwrap_or_else(|| guess(&field, config));
+                        values.of.insert(field.clone(), guess.values());
+                        values.guessed.insert(field.clone());
+                    }
+                }
+                values.written.insert(field);
+            }
+        }
+        let written = || values.written.iter().map(|field| field.name.as_str());
+        if let Some(name) = given.keys().find(|name| written().all(|field| field != *name)) {
+            let like =
+                files::closest(name, written()).map_or(String::new(), |like| format!("; did you mean {like:?}?"));
+            bail!("there are stand-in values for {name:?}, which no stand-in writes{like}");
+        }
+        Ok(values)
+    }
+
+    fn note(&mut self, side: Side, row: &Value) {
+        for (name, value) in row.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            let known = self.of.entry(side.field(name)).or_default();
+            if known.len() < MOST && !known.contains(value) {
+                known.push(value.clone());
+            }
+        }
+    }
+
+    /// What a Recall's stand-in gives a field in the row of this number. A guessed id is unlike that of any other row.
+    pub(super) fn in_row(&self, field: &Field, row: usize) -> Value {
+        let known = &self.of[field];
+        match &known[0] {
+            Value::Number(_) if self.is_unique(field) => json!(row + 1),
+            Value::String(_) if self.is_unique(field) => json!(format!("id{}", row + 1)),
+            // Fields that moved in step would hide a row that has been mixed up with another.
+            _ => known[(row + row / known.len() * field.name.len()) % known.len()].clone(),
+        }
+    }
+
+    pub(super) fn is_unique(&self, field: &Field) -> bool {
+        field.is_an_id() && self.guessed.contains(field)
+    }
+
+    /// Each way to guess another type for one of an operator's inputs.
+    pub(super) fn other_guesses(&self, operator: &Value) -> Vec<Self> {
+        let mut others = Vec::new();
+        for field in Field::all(operator, "input").into_iter().filter(|field| self.guessed.contains(field)) {
+            for guess in [Guess::Number, Guess::Text, Guess::List, Guess::Flag, Guess::Map] {
+                let mut other = self.clone();
+                if other.of.insert(field.clone(), guess.values()) != Some(guess.values()) {
+                    others.push(other);
+                }
+            }
+        }
+        others
+    }
+}
+
+/// `transform_redis_get` writes what it read, and then whether it was a hit.
+fn of_redis(operator: &Value, position: usize) -> Option<Guess> {
+    let is_text = operator["data_type"].as_str().is_none_or(|kind| kind == "string");
+    let guess = match position {
+        0 if is_text => Guess::Text,
+        0 => Guess::List,
+        _ => Guess::Flag,
+    };
+    (operator["type_name"] == "transform_redis_get").then_some(guess)
+}
+
+/// By the default that some operator has for the field, or else by its name.
+fn guess(field: &Field, config: &Value) -> Guess {
+    let key = format!("{}_defaults", field.side);
+    let by_default = operators(config).find_map(|(_, operator)| match &operator[&key][&field.name] {
+        Value::Null => None,
+        Value::Bool(_) => Some(Guess::Flag),
+        Value::Number(_) => Some(Guess::Number),
+        Value::String(_) => Some(Guess::Text),
+        Value::Array(_) => Some(Guess::List),
+        // Lua makes no difference between an empty map and an empty list, so authors do not either.
+        Value::Object(map) => Some(Guess::Map).filter(|_| !map.is_empty()),
+    });
+    let words = Vec::from_iter(field.name.split('_'));
+    by_default.unwrap_or(match words[..] {
+        ["is" | "has", ..] | [.., "hit" | "ok" | "flag" | "enabled"] => Guess::Flag,
+        [.., "ids" | "list" | "tags"] => Guess::List,
+        [.., "name" | "title" | "code" | "key" | "salt"] => Guess::Text,
+        [.., "id"] if field.side == Side::Common => Guess::Text,
+        _ => Guess::Number,
+    })
+}
+
+impl Guess {
+    fn values(self) -> Vec<Value> {
+        let numbers = [7, 3, 10, 1, 8, 5, 2, 11, 6, 9, 4];
+        match self {
+            Guess::Number => numbers.map(|number| json!(number)).into(),
+            Guess::Text => numbers.map(|number| json!(format!("text{number}"))).into(),
+            Guess::List => vec![json!([3, 1, 2]), json!([5]), json!([])],
+            Guess::Flag => vec![json!(true), json!(false)],
+            Guess::Map => vec![json!({"a": 1, "b": 2}), json!({"c": 3})],
+        }
+    }
+}
