@@ -14,7 +14,7 @@ use super::memory;
 use super::process::{self, End, Process};
 use super::protocol::{self, Greeting, Job, Reply};
 use super::services::redis;
-use crate::model::{Circumstances, Errand, Feature, Observation, Outcome};
+use crate::model::{Circumstances, Feature, Observation, Outcome, Trial};
 use crate::support::text::{excerpt, shell_quote};
 
 /// How long after its answer a job may still kill the process.
@@ -43,7 +43,7 @@ struct Adapter {
 
 struct Answered {
     number: u64,
-    errand: Option<Arc<Errand>>,
+    trial: Option<Arc<Trial>>,
     when: Instant,
 }
 
@@ -74,8 +74,8 @@ impl AdapterDriver {
 
     fn record_death(&self, adapter: &Adapter, outcome: Outcome, in_hand: Option<&Job>, repeated: bool) {
         lock(&self.suspects).extend(adapter.suspects().map(|job| job.number).filter(|&number| number != 0));
-        let suspects = adapter.suspects().filter_map(|job| job.errand.clone()).collect();
-        let (in_hand, circumstances) = (in_hand.and_then(|job| job.errand.clone()), adapter.circumstances(true));
+        let suspects = adapter.suspects().filter_map(|job| job.trial.clone()).collect();
+        let (in_hand, circumstances) = (in_hand.and_then(|job| job.trial.clone()), adapter.circumstances(true));
         lock(&self.deaths).push(Death { outcome, in_hand, repeated, suspects, circumstances });
     }
 }
@@ -155,7 +155,7 @@ impl Adapter {
         let observation = match reply {
             Ok(reply) => {
                 self.process.stderr.clear();
-                let answered = Answered { number: job.number, errand: job.errand.clone(), when: Instant::now() };
+                let answered = Answered { number: job.number, trial: job.trial.clone(), when: Instant::now() };
                 self.answered.push_front(answered);
                 self.answered.truncate(REMEMBERED);
                 Observation::from_reply(job, reply)
@@ -166,7 +166,7 @@ impl Adapter {
     }
 
     fn circumstances(&self, has_died: bool) -> Circumstances {
-        let before = self.answered.iter().rev().filter_map(|job| job.errand.clone()).collect();
+        let before = self.answered.iter().rev().filter_map(|job| job.trial.clone()).collect();
         Circumstances { before, stderr: self.process.stderr_excerpt(), has_died }
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use pine_reference::Profile;
 
 use super::protocol::Job;
-use crate::model::{Circumstances, Errand, Feature, Identity, Observation, Outcome};
+use crate::model::{Circumstances, Feature, Identity, Observation, Outcome, Trial};
 
 /// A way to reach an engine. Implement it to hold an engine of your own to the suite from Rust.
 pub trait Driver: Sync {
@@ -64,10 +64,10 @@ pub struct Target {
 pub struct Death {
     pub(crate) outcome: Outcome,
     /// The job that it had not yet answered.
-    pub(crate) in_hand: Option<Arc<Errand>>,
+    pub(crate) in_hand: Option<Arc<Trial>>,
     /// Whether that job kills a new process too.
     pub(crate) repeated: bool,
     /// The jobs that it answered last, newest first.
-    pub(crate) suspects: Vec<Arc<Errand>>,
+    pub(crate) suspects: Vec<Arc<Trial>>,
     pub(crate) circumstances: Circumstances,
 }

@@ -9,7 +9,7 @@ use pine_reference::redis::MemoryRedis;
 use super::driver::Driver;
 use super::protocol::Job;
 use super::services::{StandIn, redis};
-use crate::model::{Errand, Observation, Scenario};
+use crate::model::{Observation, Scenario, Trial};
 use crate::support::layout::Node;
 
 /// Runs a scenario in one storage mode.
@@ -29,9 +29,9 @@ pub(crate) fn play_as(
     storage: StorageMode,
     run: impl FnOnce(Job) -> Result<Observation>,
 ) -> Result<Observation> {
-    let errand = Arc::new(Errand { number, scenario: scenario.clone(), storage });
+    let trial = Arc::new(Trial { number, scenario: scenario.clone(), storage });
     let (mut job, stand_in) = prepare(scenario, storage)?;
-    (job.number, job.errand) = (number, Some(errand));
+    (job.number, job.trial) = (number, Some(trial));
     let observation = run(job)?;
     Ok(match stand_in {
         Some(stand_in) => stand_in.finish(observation),

@@ -10,7 +10,7 @@ use super::services::Gate;
 use super::services::redis::RedisServer;
 use super::wrapper;
 pub use crate::model::Step;
-use crate::model::{EngineError, Errand, Flag, Observation, Outcome, Run, TraceEntry};
+use crate::model::{EngineError, Flag, Observation, Outcome, Run, TraceEntry, Trial};
 use crate::support::exact::read_exactly;
 use crate::support::text::excerpt;
 
@@ -56,7 +56,7 @@ pub struct Job {
     #[serde(skip)]
     pub(crate) redis_server: Option<Arc<RedisServer>>,
     #[serde(skip)]
-    pub(crate) errand: Option<Arc<Errand>>,
+    pub(crate) trial: Option<Arc<Trial>>,
 }
 
 impl Job {
@@ -74,7 +74,7 @@ impl Job {
             redis: None,
             redis_port: None,
             redis_server: None,
-            errand: None,
+            trial: None,
         }
     }
 

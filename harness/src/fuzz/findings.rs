@@ -14,7 +14,7 @@ use super::traits;
 use super::triage::{Ruling, Triage};
 use crate::engine::{Death, Target, play, play_alone};
 use crate::judge::{Oracle, RERUNS, compare};
-use crate::model::{Errand, Evidence, Expect, Symptom};
+use crate::model::{Evidence, Expect, Symptom, Trial};
 use crate::support::files;
 use crate::support::interrupt::{self, Interrupted};
 use crate::support::text::digest;
@@ -133,10 +133,10 @@ impl<'a> Findings<'a> {
             return Ok(());
         };
         let mismatch = compare::disorder(&death.outcome).expect("no process dies in good order");
-        let failure_of = |errand: &Errand| -> Result<(Origin, Failure)> {
-            let (sample, circumstances) = (Sample::of_scenario(&errand.scenario)?, death.circumstances.clone());
+        let failure_of = |trial: &Trial| -> Result<(Origin, Failure)> {
+            let (sample, circumstances) = (Sample::of_scenario(&trial.scenario)?, death.circumstances.clone());
             let failure = Failure { sample, mismatch: mismatch.clone(), right: None, circumstances };
-            Ok((Origin { round, subject, storage: errand.storage }, failure))
+            Ok((Origin { round, subject, storage: trial.storage }, failure))
         };
         let is_unexplained = |key: &Key| matches!(key, Key::Intermittent(symptom) if *symptom == mismatch.symptom);
         let has_had_one =
@@ -245,7 +245,7 @@ fn title(failure: &Failure, is_intermittent: bool) -> String {
 }
 
 fn evidence(alone: &Bench, failure: &Failure) -> Result<Evidence> {
-    let before = failure.circumstances.before.iter().map(|errand| match errand.number {
+    let before = failure.circumstances.before.iter().map(|trial| match trial.number {
         0 => "a trial".to_owned(),
         number => format!("round {}", number - 1),
     });
@@ -267,7 +267,7 @@ fn write_evidence(case: &Path, failure: &Failure, storage: StorageMode, with_job
         files::write(&beside("stderr.txt"), &format!("{}\n", failure.circumstances.stderr))?;
     }
     if with_jobs && !failure.circumstances.before.is_empty() {
-        let before = failure.circumstances.before.iter().map(|errand| play::job(&errand.scenario, errand.storage));
+        let before = failure.circumstances.before.iter().map(|trial| play::job(&trial.scenario, trial.storage));
         let mut lines = String::new();
         for (mut job, number) in before.chain([play::job(&failure.sample.scenario(), storage)]).zip(1..) {
             job.number = number;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::run::{Runner, Seen, Slot};
 use super::shipped;
 use crate::engine::Death;
-use crate::model::{CaseResult, Circumstances, Errand, Evidence, Incident, Observation, Status};
+use crate::model::{CaseResult, Circumstances, Evidence, Incident, Observation, Status, Trial};
 use crate::support::parallel;
 
 /// The most surprises of one run that are run again. Each takes a new process, and a broken engine has hundreds.
@@ -38,9 +38,9 @@ impl Runner<'_> {
             }
         }
         for death in self.driver.deaths() {
-            let is_culprit = |errand: &Errand| position(errand.number).is_some_and(|at| culprits.contains(&at));
-            if !death.repeated && !death.suspects.iter().any(|errand| is_culprit(errand)) {
-                let in_hand = death.in_hand.as_ref().and_then(|errand| position(errand.number));
+            let is_culprit = |trial: &Trial| position(trial.number).is_some_and(|at| culprits.contains(&at));
+            if !death.repeated && !death.suspects.iter().any(|trial| is_culprit(trial)) {
+                let in_hand = death.in_hand.as_ref().and_then(|trial| position(trial.number));
                 incidents.extend(self.unexplained(&death, in_hand, slots, incidents.len() < MOST_RERUN)?);
             }
         }
@@ -56,7 +56,7 @@ impl Runner<'_> {
         slots: &mut [Slot],
         may_rerun: bool,
     ) -> Result<Option<Incident>> {
-        let mut incident = incident(death, |errand| name(slots, errand));
+        let mut incident = incident(death, |trial| name(slots, trial));
         let Some(at) = in_hand.filter(|&at| at < slots.len()) else { return Ok(Some(incident)) };
         // The driver has made one rerun already.
         let more = vec![at; if may_rerun { RERUNS - 1 } else { 0 }];
@@ -108,7 +108,7 @@ impl Runner<'_> {
         result.intermittent = Some(Evidence {
             reruns: reruns.len(),
             repeats: reruns.iter().filter(|seen| seen.result.failure.is_some()).count(),
-            ..evidence(&failed.circumstances, |errand| name(slots, errand))
+            ..evidence(&failed.circumstances, |trial| name(slots, trial))
         });
         self.baseline.inspect(|baseline| baseline.apply(&mut result));
         Ok(result)
@@ -116,21 +116,21 @@ impl Runner<'_> {
 }
 
 /// What a job of this run was.
-fn name(slots: &[Slot], errand: &Errand) -> String {
-    match (errand.number as usize).checked_sub(1).and_then(|at| slots.get(at)) {
+fn name(slots: &[Slot], trial: &Trial) -> String {
+    match (trial.number as usize).checked_sub(1).and_then(|at| slots.get(at)) {
         Some(slot) => format!("{} ({})", slot.case.id, slot.storage.name()),
         None => "a trial of the engine's features".to_owned(),
     }
 }
 
 /// `name` says what an earlier job was.
-fn evidence(circumstances: &Circumstances, name: impl Fn(&Errand) -> String) -> Evidence {
-    let before = circumstances.before.iter().map(|errand| name(errand)).collect();
+fn evidence(circumstances: &Circumstances, name: impl Fn(&Trial) -> String) -> Evidence {
+    let before = circumstances.before.iter().map(|trial| name(trial)).collect();
     Evidence { reruns: 0, repeats: 0, before, stderr: circumstances.stderr.clone() }
 }
 
 /// A death that no job causes when it is run alone.
-fn incident(death: &Death, name: impl Fn(&Errand) -> String) -> Incident {
+fn incident(death: &Death, name: impl Fn(&Trial) -> String) -> Incident {
     let what = death.outcome.in_words();
     let when = death.in_hand.as_ref().map_or("after its last job".to_owned(), |job| format!("during {}", name(job)));
     let summary = format!("{when}, the engine {}", what.lines().next().unwrap_or_default());

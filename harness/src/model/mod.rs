@@ -26,7 +26,7 @@ pub use expect::{Alternative, Expect, ExpectedError, ExpectedPhase, ExpectedProb
 pub(crate) use expect::{distinct, is_result};
 pub use feature::{Feature, Identity};
 pub use flag::Flag;
-pub(crate) use outcome::{Circumstances, Errand};
+pub(crate) use outcome::{Circumstances, Trial};
 pub use outcome::{EngineError, Observation, Outcome, Run, TraceEntry};
 pub(crate) use recipe::Portion;
 pub use redis::{Redis, RedisKey};

@@ -93,7 +93,7 @@ pub struct Observation {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Circumstances {
     /// The last jobs of the same process, oldest first.
-    pub before: Vec<Arc<Errand>>,
+    pub before: Vec<Arc<Trial>>,
     pub stderr: String,
     /// Whether the process was of no more use afterwards.
     pub has_died: bool,
@@ -101,7 +101,7 @@ pub(crate) struct Circumstances {
 
 /// What a job was made from, so that it can be run again.
 #[derive(Debug)]
-pub(crate) struct Errand {
+pub(crate) struct Trial {
     /// The job's number.
     pub number: u64,
     pub scenario: Scenario,

@@ -63,7 +63,7 @@ impl<'a> Running<'a> {
             return Ok(None);
         }
         let mut observation = Observation::default();
-        let session = self.job.errand.as_ref().map(|errand| errand.scenario.session.clone()).unwrap_or_default();
+        let session = self.job.trial.as_ref().map(|trial| trial.scenario.session.clone()).unwrap_or_default();
         let judged: Vec<usize> = session.judged_requests().collect();
         let mut last_judged = Vec::new();
         for step in &self.job.steps {
