@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use pine_conform::files;
-use pine_conform::terminal::{BAD, note, printable};
+use pine_conform::support::files;
+use pine_conform::support::text::printable;
 
 /// Turns an input of the pipeline fuzz target into a case file
 #[derive(Parser)]
@@ -28,6 +28,6 @@ fn convert(Arguments { input, case }: Arguments) -> Result<()> {
 
 fn main() -> ExitCode {
     let Err(error) = convert(Arguments::parse()) else { return ExitCode::SUCCESS };
-    note(format!("{BAD}error:{BAD:#} {}", printable(&format!("{error:#}"))));
+    eprintln!("error: {}", printable(&format!("{error:#}")));
     ExitCode::from(2)
 }

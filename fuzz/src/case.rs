@@ -1,8 +1,8 @@
 //! Any bytes, as a case file, give a clean error, or a case that can be laid out, run and judged.
 
-use pine_conform::case::{Case, canonical};
-use pine_conform::compare;
-use pine_conform::driver::ReferenceDriver;
+use pine_conform::engine::{ReferenceDriver, play};
+use pine_conform::judge::judge;
+use pine_conform::model::{Case, canonical};
 use pine_reference::{Value, json};
 
 use crate::config::sandbox;
@@ -57,9 +57,9 @@ fn run(case: &Case) -> Reached {
     let driver = ReferenceDriver::in_sandbox(case.profiles[0], sandbox());
     let mut reached = Reached::Passed;
     for storage in case.storage_modes() {
-        let observation = case.run(&driver, storage).expect("the reference can run any case");
+        let observation = play(&case.scenario(), storage, &driver).expect("the reference can run any case");
         assert!(observation.runs.iter().all(|run| run.outcome.is_orderly()), "no result or error: {observation:?}");
-        if let Some(mismatch) = compare::judge(case, &observation) {
+        if let Some(mismatch) = judge(case, &observation) {
             assert!(!mismatch.to_failure().summary.is_empty(), "a case fails without a reason");
             reached = Reached::Failed;
         }

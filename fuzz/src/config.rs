@@ -1,9 +1,8 @@
 //! Any bytes, as a config and as a request, give a result or a clean error.
 
-use pine_reference::config::Config;
+use pine_reference::config::{Config, compile};
 use pine_reference::error::ExecuteError;
-use pine_reference::operators::Sandbox;
-use pine_reference::{Context, Engine, Error, Phase, Profile, Registry, Request, compile, json};
+use pine_reference::{Context, Engine, Error, Phase, Profile, Registry, Request, Sandbox, json};
 
 /// For a text that is a config and no request.
 const REQUEST: &str = r#"{"common": {"u": 1, "v": null}, "items": [{"a": 2, "b": "x"}, {"a": null}, {"b": [1]}]}"#;

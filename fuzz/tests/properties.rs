@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use pine_conform::case::Case;
-use pine_conform::driver::ReferenceDriver;
-use pine_conform::generate::SAMPLE_BYTES;
+use pine_conform::engine::{ReferenceDriver, play};
+use pine_conform::fuzz::generate::SAMPLE_BYTES;
+use pine_conform::judge::judge;
+use pine_conform::model::Case;
 use pine_fuzz::case::Reached;
 use pine_fuzz::{case, config, pipeline, presence};
 use pine_reference::Phase;
@@ -131,8 +132,8 @@ fn a_pipeline_input_becomes_a_case_that_the_reference_passes() {
         let case = Case::parse("converted", &pipeline::to_case_file(bytes)).unwrap();
         assert!(case.note.starts_with("Every property held"), "{}", case.note);
         for storage in case.storage_modes() {
-            let observation = case.run(&ReferenceDriver::new(case.profiles[0]), storage).unwrap();
-            assert!(pine_conform::compare::judge(&case, &observation).is_none(), "{}", case.source);
+            let observation = play(&case.scenario(), storage, &ReferenceDriver::new(case.profiles[0])).unwrap();
+            assert!(judge(&case, &observation).is_none(), "{}", case.source);
         }
     });
 }

@@ -14,7 +14,7 @@
 //! use pine_conform::engine::{ReferenceDriver, play};
 //! use pine_conform::judge::{Oracle, Verdict, judge};
 //! use pine_conform::model::Suite;
-//! use pine_reference::{Profile, frame::StorageMode};
+//! use pine_reference::{Profile, StorageMode};
 //!
 //! let suite = Suite::embedded()?;
 //! let case = &suite.cases["input/nil-sort-key"];
@@ -30,7 +30,8 @@
 
 #![warn(missing_docs)]
 
-mod support;
+#[doc(hidden)]
+pub mod support;
 
 pub mod model;
 
@@ -51,9 +52,3 @@ mod verify;
 
 #[doc(hidden)]
 pub mod cli;
-
-#[doc(hidden)]
-mod compat;
-
-#[doc(hidden)]
-pub use compat::*;

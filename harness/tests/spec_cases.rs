@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use pine_conform::case::{Case, Feature};
-use pine_conform::compare::{Mismatch, judge};
-use pine_conform::driver::{Driver, ReferenceDriver, shell_quote};
-use pine_conform::engine::ServerDriver;
-use pine_conform::{layout, schedules};
-use pine_reference::Profile;
+use pine_conform::engine::{Driver, ReferenceDriver, ServerDriver, play};
+use pine_conform::judge::{CannotTell, Mismatch, Oracle, Verdict, judge};
+use pine_conform::model::{Case, Feature};
+use pine_conform::support::layout;
+use pine_conform::support::text::shell_quote;
+use pine_reference::{Profile, Shortfall};
 
 const CASES: &str = "../spec-cases/cases";
 
@@ -32,7 +32,7 @@ fn driver(case: &Case, profile: Profile) -> anyhow::Result<Box<dyn Driver>> {
 
 fn case(path: &Path, text: String) -> datatest_stable::Result<()> {
     let case = Case::parse(&path.strip_prefix(CASES)?.with_extension("").to_string_lossy(), &text)?;
-    similar_asserts::assert_eq!(file: text, canonical: pine_conform::case::canonical(&text)?, "run pine-conform fmt");
+    similar_asserts::assert_eq!(file: text, canonical: pine_conform::model::canonical(&text)?, "run pine-conform fmt");
     // A team that reads the cases without the harness has only `needs` to go by.
     assert_eq!(case.declared_needs, case.needs, "needs must list all that the case needs");
 
@@ -42,14 +42,19 @@ fn case(path: &Path, text: String) -> datatest_stable::Result<()> {
             let driver = driver(&case, profile)?;
             // Without redis-server, the two cases that need it beside a server are held only to the search below.
             if !case.needs.contains(&Feature::RedisServer) || driver.features().contains(&Feature::RedisServer) {
-                assert_none(judge(&case, &case.run(&*driver, storage)?), &when);
+                assert_none(judge(&case, &play(&case.scenario(), storage, &*driver)?), &when);
             }
-            if case.session.as_ref().is_some_and(|session| session.http.is_some()) {
-                continue;
-            }
-            if let Some(allowed) = schedules::allowed_for(&case, profile, storage)? {
-                assert!(allowed.complete, "{when}: there are too many schedules to show that the case is not flaky");
-                assert_none(schedules::first_unexpected(&case, &allowed), &format!("{when}, on a legal schedule"));
+            let mut oracle = Oracle::new(profile);
+            oracle.timeout = Duration::from_secs(600);
+            match oracle.admits(&case.scenario(), storage, &case.expect)? {
+                Verdict::Allowed => {}
+                Verdict::Wrong(mismatch) => assert_none(Some(mismatch), &format!("{when}, on a legal schedule")),
+                // A search of one request's schedules says nothing about these.
+                Verdict::CannotTell(CannotTell::Timing | CannotTell::Flags | CannotTell::NeedsServer) => {}
+                // The case names a type of resource that no engine has (RESOURCE-5), which the reference cannot know.
+                Verdict::CannotTell(CannotTell::Reference(Shortfall::Unsupported(_)))
+                    if case.covers == ["RESOURCE-5"] => {}
+                Verdict::CannotTell(doubt) => panic!("{when}: the case may be flaky, since {doubt}"),
             }
         }
     }

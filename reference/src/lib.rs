@@ -60,7 +60,6 @@
 
 mod base;
 mod builtin;
-mod compat;
 #[doc(hidden)]
 pub mod config;
 mod data;
@@ -80,19 +79,13 @@ pub use base::shortfall::Shortfall;
 pub use base::unspecified::{Ground, Unspecified};
 pub use builtin::redis;
 pub use builtin::sandbox::Sandbox;
-#[doc(hidden)]
-pub use compat::{compile, frame, json, operators};
 pub use config::declarations::{Metadata, Params};
 pub use data::request::{Request, Response};
 pub use data::storage::StorageMode;
-#[doc(hidden)]
-pub use data::value::Cell;
 pub use data::value::{Row, Value};
 pub use operator::context::Context;
 pub use operator::index::Index;
 pub use operator::input::OperatorInput;
-#[doc(hidden)]
-pub use operator::input_spec::InputSpec;
 pub use operator::interface::{MetadataHolder, Operator};
 pub use operator::output::OperatorOutput;
 pub use operator::registry::{Registry, Schema};
@@ -105,11 +98,23 @@ pub use tools::search::listing::SearchEnd;
 
 /// The causes that an [`Error`] can have.
 pub mod error {
-    #[doc(hidden)]
-    pub use crate::base::error::{Error, Phase};
     pub use crate::base::limits::Limit;
     pub use crate::base::load_error::{CompileError, ConfigError, OperatorConfigError, RegistryError, ValidationError};
-    #[doc(hidden)]
-    pub use crate::base::operator_error::OperatorError;
     pub use crate::base::run_error::{ExecuteError, Place, RequestError, Target};
+}
+
+/// Frames, for the fuzz target that drives them with no engine.
+#[doc(hidden)]
+pub mod frame {
+    pub use crate::data::frame::{Frame, to_result};
+    pub use crate::data::storage::{StorageMode, new_frame};
+    pub use crate::data::value::Cell;
+    pub use crate::operator::input_spec::InputSpec;
+}
+
+/// JSON files and text, so that the harness reads them as the reference does.
+#[doc(hidden)]
+pub mod json {
+    pub use crate::data::json::{JsonError, parse, parse_value};
+    pub use crate::tools::files::{decode, read};
 }

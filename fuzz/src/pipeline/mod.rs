@@ -6,7 +6,8 @@ mod subject;
 use std::fmt::Debug;
 use std::panic::catch_unwind;
 
-use pine_conform::campaign::expectation;
+use pine_conform::fuzz::expectation;
+use pine_conform::model::{Alternative, Expect, ExpectedError, ExpectedPhase};
 use pine_reference::frame::StorageMode;
 use pine_reference::{Execution, limits};
 
@@ -47,10 +48,14 @@ pub fn to_case_file(bytes: &[u8]) -> String {
     };
     let (expect, origin) = match catch_unwind(|| expectation(&subject.sample, subject.profile)) {
         Ok(Ok(expect)) => (expect, "The expectation is the reference's answer in row mode"),
-        _ => (subject.sample.runnable().expect, "The reference has no answer, so the expectation is a placeholder"),
+        _ => (any_error(), "The reference has no answer, so the expectation is a placeholder"),
     };
     let note = format!("{finding} {origin}: check it against the specification.");
     subject.sample.to_case_file("A pipeline from the fuzz target", &note, subject.profile, &expect)
+}
+
+fn any_error() -> Expect {
+    Expect::any_of(vec![Alternative::Error(ExpectedError::new(ExpectedPhase::Any))])
 }
 
 fn verify(subject: &Subject) -> Result<Vec<&'static str>, String> {

@@ -1,9 +1,8 @@
 //! A generated sample, the variants of it that the properties compare, and how to run one.
 
-use pine_conform::generate::Sample;
+use pine_conform::fuzz::generate::Sample;
 use pine_reference::frame::StorageMode;
-use pine_reference::operators::ProbeLog;
-use pine_reference::{Context, Engine, Execution, Outcomes, Profile, Registry, Request, Row};
+use pine_reference::{Context, Engine, Execution, Outcomes, ProbeLog, Profile, Registry, Request, Row};
 use serde_json::{Map, Value, json};
 
 /// An item field that no operator knows, which tells where each row of a result came from.

@@ -7,8 +7,8 @@ use std::fmt::Debug;
 
 use arbitrary::{Arbitrary, Unstructured};
 use pine_reference::config::OperatorConfig;
-use pine_reference::frame::{Frame, StorageMode, new_frame, to_result};
-use pine_reference::{Cell, InputSpec, OperatorInput, OperatorOutput, Profile, Response, Row, Value};
+use pine_reference::frame::{Cell, Frame, InputSpec, StorageMode, new_frame, to_result};
+use pine_reference::{OperatorInput, OperatorOutput, Profile, Response, Row, Value};
 
 use self::model::{Model, Record, State};
 use self::script::{Field, Made, Reader, Script, Step};

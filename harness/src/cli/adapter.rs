@@ -1,7 +1,6 @@
 use crate::engine::ReferenceDriver;
 use anyhow::Result;
-use pine_reference::Profile;
-use pine_reference::operators::Sandbox;
+use pine_reference::{Profile, Sandbox};
 
 /// Serve the adapter protocol over the reference, on stdin and stdout
 #[derive(clap::Args)]

@@ -4,7 +4,6 @@ use rustix::process::{Pid, Signal, WaitOptions, getpgrp};
 
 /// While this lives, a process that leaves its engine's group cannot get away: on Linux it becomes our child, and is
 /// killed when this is dropped. For a program that starts nothing but engines.
-#[doc(hidden)]
 pub struct Descendants {
     /// Our own process group, and those of the children that we were started with. A shell leaves such children, as
     /// in `run > >(gzip > log.gz)`. No engine is in any of these groups.

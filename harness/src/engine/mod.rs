@@ -18,8 +18,7 @@ mod wrapper;
 
 pub use adapter::AdapterDriver;
 pub use cli::CliDriver;
-#[doc(hidden)]
-pub use descendants::Descendants;
+pub(crate) use descendants::Descendants;
 pub use detect::detect;
 #[doc(hidden)]
 pub use driver::Death;

@@ -7,10 +7,11 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use pine_reference::config::Config;
+use pine_reference::config::{Config, compile};
 use pine_reference::error::ConfigError;
-use pine_reference::operators::{ProbeLog, Sandbox};
-use pine_reference::{Context, Engine, Error, Execution, Phase, Profile, Registry, Request, Value, compile, json};
+use pine_reference::{
+    Context, Engine, Error, Execution, Phase, ProbeLog, Profile, Registry, Request, Sandbox, Value, json,
+};
 
 use super::driver::Driver;
 use super::protocol::{self, Greeting, Job, Reply, ReplyError, ReplyPhase, RequestResult};

@@ -12,6 +12,8 @@ mod update;
 
 pub use baseline::{Baseline, Entry};
 pub use compare::{Difference, Mismatch, judge};
+#[doc(hidden)]
+pub use compare::{differences, judge_outcome, judge_requests};
 pub use oracle::{Allowed, CannotTell, Oracle, Verdict};
 pub(crate) use rerun::RERUNS;
 pub use run::{Progress, Runner};

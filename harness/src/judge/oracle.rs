@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
-use pine_reference::operators::ProbeLog;
-use pine_reference::{Context, Engine, Error, Execution, Profile, Request, Row, SearchEnd, Shortfall, Value, limits};
+use pine_reference::{
+    Context, Engine, Error, Execution, ProbeLog, Profile, Request, Row, SearchEnd, Shortfall, Value, limits,
+};
 
 use super::compare::{self, Mismatch};
 use crate::engine::{ReferenceDriver, StandIn, TimeLimit, play, run_of};

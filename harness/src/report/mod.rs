@@ -9,8 +9,3 @@ mod page;
 pub mod text;
 
 pub use matrix::Matrix;
-
-#[doc(hidden)]
-pub use crate::model::verdict::FORMAT;
-#[doc(hidden)]
-pub use crate::model::{CaseResult, Report, Status};

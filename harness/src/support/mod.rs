@@ -1,6 +1,6 @@
 //! What any program needs: files, JSON text, threads and signals. Nothing here knows of cases or engines.
 
-#![allow(missing_docs, reason = "this is private, and public only under its old paths")]
+#![allow(missing_docs, reason = "this is public only for the suite's own tests and fuzz targets")]
 
 pub mod exact;
 pub mod files;

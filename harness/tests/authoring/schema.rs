@@ -1,6 +1,6 @@
 //! The schema and the parser accept and refuse the same cases.
 
-use pine_conform::case::{Case, Feature};
+use pine_conform::model::{Case, Feature};
 use pine_reference::Profile;
 use serde_json::{Value, json};
 

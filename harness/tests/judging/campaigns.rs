@@ -1,16 +1,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use pine_conform::baseline::Baseline;
-use pine_conform::campaign::{Campaign, Summary, Target};
-use pine_conform::case::{Case, Feature};
-use pine_conform::detect::Identity;
-use pine_conform::driver::{Driver, ReferenceDriver};
-use pine_conform::outcome::Observation;
-use pine_conform::protocol::{Job, Step};
-use pine_conform::report::{Report, Status};
-use pine_conform::run::Runner;
-use pine_conform::suite::{Sources, Suite};
+use pine_conform::engine::{Driver, Job, ReferenceDriver, Target};
+use pine_conform::fuzz::{Campaign, Summary};
+use pine_conform::judge::{Baseline, Runner};
+use pine_conform::model::{Case, Feature, Identity, Observation, Report, Sources, Status, Step, Suite};
 use pine_reference::{Profile, Registry};
 use serde_json::Value;
 

@@ -1,8 +1,7 @@
-use pine_conform::compare::{differences, judge, judge_outcome, judge_requests};
 use pine_conform::engine::Job;
-use pine_conform::judge::Baseline;
+use pine_conform::judge::{Baseline, differences, judge, judge_outcome, judge_requests};
 use pine_conform::model::{Case, CaseResult, Expect, Observation, Outcome, Status};
-use pine_conform::outcome::read_exactly;
+use pine_conform::support::exact::read_exactly;
 use pine_reference::{Profile, json};
 use serde_json::json;
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use pine_conform::files;
 use pine_conform::judge::Baseline;
 use pine_conform::model::{Defect, Level, Suite};
+use pine_conform::support::files;
 
 const PAGE: &str = "../docs/defects.md";
 

@@ -1,9 +1,8 @@
 //! The trace, the caller's request and the runner's flags, and the features that hide them from older adapters.
 
-use pine_conform::case::{Case, Feature};
-use pine_conform::compare::{judge_outcome, judge_requests};
-use pine_conform::model::{Expect, Observation, Outcome};
-use pine_conform::protocol::Job;
+use pine_conform::engine::Job;
+use pine_conform::judge::{judge_outcome, judge_requests};
+use pine_conform::model::{Case, Expect, Feature, Observation, Outcome};
 use serde_json::{Value, json};
 
 /// How a result with these keys differs from an expectation with those, if it does.

@@ -26,9 +26,9 @@ fn breaches(source: &str, layers: &[&str]) -> Vec<String> {
     found
 }
 
-const HARNESS: [&str; 11] =
-    ["support", "model", "engine", "judge", "report", "author", "pipeline", "fuzz", "verify", "cli", "compat"];
-const REFERENCE: [&str; 9] = ["sync", "base", "data", "config", "operator", "run", "builtin", "tools", "compat"];
+const HARNESS: [&str; 10] =
+    ["support", "model", "engine", "judge", "report", "author", "pipeline", "fuzz", "verify", "cli"];
+const REFERENCE: [&str; 8] = ["sync", "base", "data", "config", "operator", "run", "builtin", "tools"];
 
 #[test]
 fn layers_import_one_way() {

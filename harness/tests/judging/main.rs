@@ -8,6 +8,7 @@ mod layers;
 mod lua_coverage;
 mod oracle;
 mod protocol;
+mod public_names;
 mod runner_output;
 mod scripts;
 mod switches;

@@ -1,6 +1,8 @@
-use pine_conform::driver::ReferenceDriver;
-use pine_conform::outcome::Observation;
-use pine_conform::suite::Suite;
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use pine_conform::engine::{Driver, Job, ReferenceDriver, play};
+use pine_conform::model::{Feature, Observation, Suite};
 use pine_reference::Profile;
 use serde_json::{Value, json};
 
@@ -8,17 +10,37 @@ fn schema() -> jsonschema::Validator {
     jsonschema::validator_for(&include_str!("../../adapters/protocol.schema.json").parse().unwrap()).unwrap()
 }
 
+/// Keeps each job as the line that an adapter would get.
+#[derive(Default)]
+struct Listener(Mutex<String>);
+
+impl Driver for Listener {
+    fn name(&self) -> String {
+        "listener".into()
+    }
+
+    fn flags(&self) -> String {
+        String::new()
+    }
+
+    fn features(&self) -> BTreeSet<Feature> {
+        BTreeSet::new()
+    }
+
+    fn run(&self, job: &Job) -> anyhow::Result<Observation> {
+        *self.0.lock().unwrap() += &format!("{}\n", json!(job));
+        Ok(Observation::default())
+    }
+}
+
 #[test]
 fn every_job_and_every_message_of_the_worked_example_fits_the_schema() {
     let (suite, schema) = (Suite::embedded().unwrap(), schema());
-    let mut jobs = String::new();
+    let listener = Listener::default();
     for case in suite.cases.values().filter(|case| case.downstream.is_none()) {
-        let keep = |job| {
-            jobs += &format!("{}\n", json!(job));
-            Ok(Observation::default())
-        };
-        case.run_with(case.storage_modes()[0], keep).unwrap();
+        play(&case.scenario(), case.storage_modes()[0], &listener).unwrap();
     }
+    let jobs = listener.0.into_inner().unwrap();
     let mut answers = Vec::new();
     ReferenceDriver::new(Profile::NULLABLE).serve(jobs.as_bytes(), &mut answers).unwrap();
     let answers = String::from_utf8(answers).unwrap();

@@ -1,4 +1,4 @@
-use pine_conform::outcome::Outcome;
+use pine_conform::model::Outcome;
 use pine_reference::Phase::{Execute, Load, Request};
 
 const RESULT: &str = "{\n  \"common\": {},\n  \"items\": [\n    {\"common\": 1}\n  ]\n}\n";

@@ -1,9 +1,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use pine_conform::files;
-use pine_conform::spec::{Level, Spec};
-use pine_conform::suite::Suite;
+use pine_conform::model::{Level, Spec, Suite};
+use pine_conform::support::files;
 
 fn rust_sources(folder: &Path) -> String {
     let paths = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());

@@ -51,7 +51,7 @@ fn one_is_listed_and_shown_in_full_as_an_ordinary_case() {
 #[test]
 fn the_data_of_a_recipe_is_fixed() {
     let data = Project::new(&[]).shell("pine-conform show large/remove-item-65 --part data").exits(0).stdout;
-    assert_eq!(pine_conform::compare::digest(&data), 71_008_808_398_475_294);
+    assert_eq!(pine_conform::support::text::digest(&data), 71_008_808_398_475_294);
 }
 
 #[test]

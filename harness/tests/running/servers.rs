@@ -9,7 +9,7 @@ use std::time::Duration;
 use pine_conform::engine::{ServerDriver, play};
 use pine_conform::judge::judge;
 use pine_conform::model::{Case, Outcome};
-use pine_conform::terminal::printable;
+use pine_conform::support::text::printable;
 use pine_reference::StorageMode;
 use serde_json::{Value, json};
 

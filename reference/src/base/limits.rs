@@ -38,13 +38,6 @@ pub const LUA_PATTERN_MARKS: usize = 10_000;
 /// A bound for [`Engine::search`](crate::Engine::search) that is enough for every order of seven Recalls.
 pub const SCHEDULE_STATES: usize = 20_000;
 
-/// Not enforced: any number of shards share [`THREADS`].
-#[doc(hidden)]
-pub const DATA_PARALLEL: usize = 1024;
-/// Not enforced: [`REQUEST_MEMORY`] is met first.
-#[doc(hidden)]
-pub const WRITTEN_VALUES: usize = 50_000_000;
-
 /// One of the limits was passed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("over the limit of {limit} {what}")]

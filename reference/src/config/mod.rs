@@ -1,6 +1,6 @@
 //! A config, parsed and checked as far as that can be done without its operators.
 
-pub(crate) mod compile;
+pub mod compile;
 pub(crate) mod declarations;
 pub(crate) mod document;
 mod object;

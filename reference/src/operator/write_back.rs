@@ -16,8 +16,7 @@ const SOURCE_FIELD: &str = "_source";
 
 impl OperatorOutput {
     /// Refuses calls that operators of this type may not make (WRITE-16 to WRITE-21).
-    #[doc(hidden)]
-    pub fn check_type(&self, kind: OperatorType, profile: Profile) -> Result<(), ExecuteError> {
+    pub(crate) fn check_type(&self, kind: OperatorType, profile: Profile) -> Result<(), ExecuteError> {
         let may_set_common = kind == Transform || (kind == Recall && profile.recall_may_set_common);
         let may_add_items = kind == Recall || (kind == Merge && profile.merge_may_add_items);
         let mut methods = Vec::new();

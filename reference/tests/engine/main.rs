@@ -6,6 +6,7 @@ mod limits;
 mod lua;
 mod meetings;
 mod memory;
+mod public_names;
 mod reduction;
 mod remote;
 mod runner;

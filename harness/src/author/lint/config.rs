@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use pine_reference::config::{Config, OperatorConfig};
+use pine_reference::config::{Config, OperatorConfig, compile};
 use pine_reference::error::RegistryError;
-use pine_reference::operators::Sandbox;
 use pine_reference::{
-    Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Profile, Row, Schema,
-    Shortfall, Value, compile,
+    Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, Profile, Row,
+    Sandbox, Schema, Shortfall, Value,
 };
 
 use super::{Finding, Rules, entries, keys, lua, operators, types};

@@ -1,7 +1,6 @@
 //! Names in a config that no engine knows. Engines ignore most of these without a word.
 
-use pine_reference::operators::{ProbeLog, Sandbox};
-use pine_reference::{Registry, Schema, Value};
+use pine_reference::{ProbeLog, Registry, Sandbox, Schema, Value};
 
 use super::{Finding, entries, operators, suggestion};
 use crate::model::needs::is_probe;

@@ -1,46 +1,26 @@
-//! Every public path, method, field and variant that the crate has had still compiles, with its old type.
+//! Every name that rustdoc has shown still compiles, with the same type.
 //!
 //! A struct or enum that callers could build or match in full is built or matched in full here, so it cannot grow.
 
 #![allow(dead_code, reason = "that this compiles is the test")]
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::path::Path;
 use std::sync::Arc;
 
-use pine_reference::config::{Config, OperatorConfig};
 use pine_reference::error::{
-    self, CompileError, ConfigError, ExecuteError, Limit, OperatorConfigError, Place, RegistryError, RequestError,
-    Target, ValidationError,
+    CompileError, ConfigError, ExecuteError, Limit, OperatorConfigError, Place, RegistryError, RequestError, Target,
+    ValidationError,
 };
-use pine_reference::frame::{ColumnFrame, Frame, RowFrame, StorageMode, new_frame, to_result};
-use pine_reference::operators::{ProbeLog, Sandbox};
 use pine_reference::{
-    Cell, Context, Engine, Error, Execution, Host, Index, InputSpec, Metadata, MetadataHolder, Operator, OperatorError,
-    OperatorInput, OperatorOutput, OperatorType, Outcomes, Params, Phase, Profile, Registry, Request, Response, Row,
-    Schema, Trace, Value, Warning, compile, json, limits,
+    Context, Engine, Error, Execution, Host, Index, Metadata, MetadataHolder, Operator, OperatorError, OperatorInput,
+    OperatorOutput, OperatorType, Outcomes, Params, Phase, ProbeLog, Profile, Registry, Request, Response, Row,
+    Sandbox, Schema, StorageMode, Trace, Value, Warning, limits,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-/// Goes through the low-level paths, as a caller without an engine would.
-#[test]
-fn a_config_can_be_run_by_hand() {
-    let text = r#"{"pipeline_group": {"main": {"pipeline": ["op"]}},
-        "pipeline_config": {"operators": {"op": {"type_name": "any", "$metadata": {"item_input": ["a"]}}}}}"#;
-    let config = Config::parse(&json::decode(text.into()).unwrap(), Profile::STRICT).unwrap();
-    assert_eq!(compile::check(&config).len(), 1);
-    let mut frame = new_frame(config.storage_mode, Row::new(), json::parse(r#"[{"a": 1}]"#).unwrap());
-    let input = InputSpec::new(&config.operators[0], Profile::STRICT).build_input(frame.as_ref()).unwrap();
-    let mut output = OperatorOutput::default();
-    output.set_item(0, "b", input.item(0, "a").clone());
-    output.check_type(OperatorType::Transform, Profile::STRICT).unwrap();
-    output.apply_output(frame.as_mut(), None).unwrap();
-    assert_eq!(to_result(frame.as_ref(), &[], &["b".into()]).to_string(), r#"{"common":{},"items":[{"b":1}]}"#);
-}
 
 type Closed = Result<(), Vec<Error>>;
 
@@ -115,23 +95,12 @@ fn registries(mut sandbox: Sandbox, log: ProbeLog) {
     let (Recall | Transform | Filter | Merge | Reorder | Observe) = schema.kind();
 }
 
-fn configs(config: Config, operator: OperatorConfig, profile: Profile) {
-    let _: (Metadata, BTreeMap<String, (String, Value)>) = (config.contract, config.resources);
-    let _: Option<&String> = operator.common_reads().next();
-    let _: [String; 2] = [operator.name, operator.type_name];
-    let _: [Vec<String>; 3] = [operator.common_input_skip, operator.common_input_template, operator.skip];
-    let _: [Vec<String>; 3] = [operator.sources, operator.strict_common, operator.strict_item];
-    let _: [Row; 2] = [operator.common_defaults, operator.item_defaults];
-    let _: [bool; 3] = [operator.row_set.consumes, operator.row_set.mutates, operator.row_set.additive];
-    let _: [bool; 2] = [operator.debug, operator.for_branch_control];
-    let _: (Metadata, i64, Params) = (operator.metadata, operator.data_parallel, operator.params);
-
+fn profiles_and_limits(profile: Profile) {
     let _: [bool; 3] = [profile.nullable_inputs, profile.merge_may_add_items, profile.recall_may_set_common];
     let _: (&[Profile], Profile, Result<Profile, String>) = (Profile::ALL, Profile::NULLABLE, profile.name.parse());
-    let _: Result<String, String> = json::read(Path::new(""));
     let _: [u64; 2] = [limits::FILE_BYTES, limits::LUA_INSTRUCTIONS];
-    let _: [usize; 4] = [limits::OPERATORS, limits::SUB_FLOW_DEPTH, limits::DATA_PARALLEL, limits::THREADS];
-    let _: [usize; 3] = [limits::CELLS, limits::WRITTEN_VALUES, limits::VALUE_DEPTH];
+    let _: [usize; 3] = [limits::OPERATORS, limits::SUB_FLOW_DEPTH, limits::THREADS];
+    let _: [usize; 2] = [limits::CELLS, limits::VALUE_DEPTH];
     let _: [usize; 2] = [limits::LUA_MEMORY, limits::SCHEDULE_STATES];
 }
 
@@ -142,9 +111,6 @@ fn values(value: Value) {
     let _: [Value; 5] = [true.into(), 1i64.into(), 1.0.into(), "".into(), String::new().into()];
     let _: [Value; 3] = [Vec::<Value>::new().into(), Row::new().into(), Response::default().into()];
     let _: [Value; 2] = [Value::map([("", Value::Nil)]), [1i64].into_iter().collect()];
-    let cell = Cell::from(Some(&value));
-    let _: Option<&Value> = cell.present();
-    let (Cell::Missing | Cell::Nil | Cell::Value(&_)) = cell;
     match value {
         Value::Nil | Value::Bool(true | false) | Value::Int(i64::MIN..) => {}
         Value::Float(float) => _ = float.to_bits(),
@@ -154,37 +120,14 @@ fn values(value: Value) {
     }
     let [StorageMode::Row | StorageMode::Column, mode] = StorageMode::ALL;
     let _: &'static str = mode.name();
-    let _: [&dyn Frame; 2] = [&RowFrame::new(Row::new(), Vec::new()), &ColumnFrame::new(Row::new(), Vec::new())];
+    let _: pine_reference::frame::StorageMode = mode;
 }
 
-#[derive(Debug)]
-struct OwnFrame;
-
-impl Frame for OwnFrame {
-    fn common(&self, _: &str) -> Cell<'_> {
-        Cell::Missing
-    }
-    fn item(&self, _: usize, _: &str) -> Cell<'_> {
-        Cell::Missing
-    }
-    fn item_count(&self) -> usize {
-        0
-    }
-    fn set_common(&mut self, _: &str, _: Value) {}
-    fn set_item(&mut self, _: usize, _: &str, _: Value) {}
-    fn add_item(&mut self, _: Row) {}
-    fn remove_items(&mut self, _: &BTreeSet<usize>) {}
-    fn reorder(&mut self, _: &[usize]) {}
-    fn duplicate(&self) -> Box<dyn Frame> {
-        Box::new(OwnFrame)
-    }
-}
-
-fn errors(error: error::Error, place: Place, target: Target) {
+fn errors(error: Error, place: Place, target: Target) {
     let text = String::new;
-    let own = || -> error::OperatorError { "".into() };
+    let own = || -> OperatorError { "".into() };
     let limit = || Limit { limit: 0, what: "" };
-    let (error::Phase::Compile | Phase::Load | Phase::Request | Phase::Execute) = error.phase();
+    let (Phase::Compile | Phase::Load | Phase::Request | Phase::Execute) = error.phase();
     let (Place::Common | Place::Item(0usize..)) = place;
     let (Target::Common | Target::Item(0usize..) | Target::AddedItem) = target;
     let _: (bool, String, String) = (error.wording_is_specified(), error.wrapped(), error.runner_line());
@@ -277,10 +220,10 @@ fn traits() {
     fn is_error<T: std::error::Error>() {}
 
     shared::<(Engine, Host, Context, Registry, ProbeLog)>();
-    plain::<(Sandbox, Schema, Config, OperatorConfig, InputSpec, Outcomes, RowFrame, ColumnFrame)>();
+    plain::<(Sandbox, Schema, Outcomes)>();
     compared::<(Value, Request, Response, Execution, Trace, Warning, Error, OperatorError, Metadata, Params)>();
-    compared::<(OperatorInput, OperatorOutput, Profile, OperatorType, Cell<'static>)>();
-    defaulted::<(Value, Request, Response, Context, Sandbox, ProbeLog, Params, OperatorConfig, Profile, StorageMode)>();
+    compared::<(OperatorInput, OperatorOutput, Profile, OperatorType)>();
+    defaulted::<(Value, Request, Response, Context, Sandbox, ProbeLog, Params, Profile, StorageMode)>();
     stored::<(Value, Profile, Phase, StorageMode)>();
     hashed::<(Phase, StorageMode)>();
     let _ = [shown::<Value>, shown::<Warning>, shown::<Profile>, is_error::<Error>, is_error::<OperatorError>];
