@@ -95,6 +95,7 @@ pub use run::trace::{Execution, Trace, Warning};
 pub use tools::probe::ProbeLog;
 pub use tools::search::engine::Outcomes;
 pub use tools::search::listing::SearchEnd;
+pub use tools::witness::Witness;
 
 /// The causes that an [`Error`] can have.
 pub mod error {

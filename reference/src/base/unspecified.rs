@@ -43,12 +43,16 @@ pub enum Ground {
 }
 
 impl Ground {
-    /// How many other ways of making the choice are tried. `choices.lua` says what each is.
-    pub(crate) fn other_ways(self) -> u8 {
+    /// How many other ways of making the choice are tried, for a script that is given so many rows. `choices.lua` says
+    /// what each is.
+    pub(crate) fn other_ways(self, rows: usize) -> usize {
         match self {
-            Ground::Random => 3,
-            Ground::TraversalOrder | Ground::SortTies | Ground::Holes => 2,
-            Ground::ExactHalf | Ground::FractionalPosition | Ground::LastDigits => 2,
+            // Many rows make a run slow, and try many numbers in each.
+            Ground::Random => (200_000 / rows.max(1)).clamp(48, 384),
+            Ground::LastDigits => 26,
+            Ground::TraversalOrder => 12,
+            Ground::SortTies | Ground::Holes | Ground::ExactHalf | Ground::FractionalPosition => 2,
+            Ground::Pattern | Ground::Returned => 2,
             _ => 1,
         }
     }

@@ -14,7 +14,7 @@ mod reorder_shuffle_by_salt;
 mod reorder_sort;
 pub mod sandbox;
 pub mod support;
-mod transform_by_lua;
+pub(crate) mod transform_by_lua;
 mod transform_by_remote_pineapple;
 mod transform_copy;
 mod transform_dispatch;

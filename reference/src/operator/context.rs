@@ -1,11 +1,11 @@
 //! What a request carries beside its data.
 
+use std::any::Any;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use crate::base::budget::Budget;
 use crate::data::value::{Row, Value};
-use crate::operator::choices::Choices;
 use crate::sync::{AtomicBool, Ordering};
 
 type Log = dyn Fn(&str) + Send + Sync;
@@ -21,8 +21,8 @@ pub struct Context {
     pub(crate) budget: Budget,
     /// Set where operators and shards take turns on one thread, so that none can wait for another.
     pub(crate) is_on_one_thread: bool,
-    /// Set only while the engine looks for unspecified ground.
-    pub(crate) choices: Option<Arc<Choices>>,
+    /// Whatever one of the suite's tools needs to have at hand. A plain request has none.
+    extension: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Default for Context {
@@ -42,7 +42,7 @@ impl Context {
             stop: Stop::default(),
             budget: Budget::new(),
             is_on_one_thread: false,
-            choices: None,
+            extension: None,
         }
     }
 
@@ -93,6 +93,15 @@ impl Context {
         if let Some(log) = &self.log {
             log(line);
         }
+    }
+
+    pub(crate) fn with_extension(self, extension: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { extension: Some(extension), ..self }
+    }
+
+    /// The extension, if it is a `T`.
+    pub(crate) fn extension<T: Any>(&self) -> Option<&T> {
+        self.extension.as_ref()?.downcast_ref()
     }
 
     /// A context that is cancelled with this one, and can also be cancelled alone.

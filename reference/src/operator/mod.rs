@@ -1,6 +1,5 @@
 //! What an operator is, and what it gets and gives when it runs.
 
-pub mod choices;
 pub mod context;
 pub mod index;
 pub mod input;

@@ -3,6 +3,7 @@
 //! Only the first and last touch the frame. Threads and locks are the scheduler's business, so the same parts can also
 //! run on one thread in any order.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -161,11 +162,19 @@ impl Step {
     pub fn execute_in_order(&self, context: &Context, input: &OperatorInput) -> Result<Pending, Vec<Error>> {
         let mut context = context.child();
         context.is_on_one_thread = true;
-        let output = match self.shards(input) {
-            None => self.execute(&context, input).map_err(|error| vec![error])?,
-            Some(shards) => self.merge(&shards, self.execute_shards(&context, input, &shards))?,
+        let output = match context.proxy() {
+            None => self.execute_all_shards(&context, input)?,
+            Some(proxy) => proxy.execute(self, &context, input)?,
         };
         self.accept(&context, input, output).map_err(|error| vec![error])
+    }
+
+    /// The output for the whole input, however it is split.
+    pub fn execute_all_shards(&self, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Vec<Error>> {
+        match self.shards(input) {
+            None => self.execute(context, input).map_err(|error| vec![error]),
+            Some(shards) => self.merge(&shards, self.execute_shards(context, input, &shards)),
+        }
     }
 
     /// Checks the output against the operator's type (WRITE-16), and takes the snapshots (DEBUG-1, DEBUG-8).
@@ -201,5 +210,20 @@ impl Step {
 
     pub fn error(&self, cause: impl Into<ExecuteError>) -> Error {
         Error::Execute { operator: self.config.name.clone(), cause: cause.into() }
+    }
+}
+
+/// A tool that is called in place of [`Step::execute_all_shards`], where a request runs on one thread.
+pub(crate) trait Proxy: Any + Send + Sync {
+    fn execute(&self, step: &Step, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Vec<Error>>;
+}
+
+impl Context {
+    pub(crate) fn with_proxy(self, proxy: Arc<dyn Proxy>) -> Self {
+        self.with_extension(Arc::new(proxy))
+    }
+
+    pub(crate) fn proxy(&self) -> Option<Arc<dyn Proxy>> {
+        self.extension().cloned()
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod files;
 pub mod probe;
+mod script;
 pub mod search;
 pub mod unspecified;
+pub mod witness;
 pub mod wording;

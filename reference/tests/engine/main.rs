@@ -15,6 +15,7 @@ mod shortfalls;
 mod templates;
 mod threads;
 mod unspecified;
+mod witness;
 
 use pine_reference::{
     Context, Engine, Error, Operator, OperatorError, OperatorInput, OperatorOutput, OperatorType, ProbeLog, Profile,

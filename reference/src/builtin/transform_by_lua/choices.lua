@@ -2,9 +2,9 @@
 -- the specification leaves open. `meet(ground)` notes the choice and gives the way to make it, 0 being the usual one.
 -- `refuse(ground)` is for a choice whose other ways are anyone's guess: in place of one, the script is halted.
 local host = ...
-local meet, refuse = host.meet, host.refuse
+local meet, nudge, refuse = host.meet, host.nudge, host.refuse
 local next, rawequal, rawget, select, type, unpack = next, rawequal, rawget, select, type, unpack
-local setmetatable, tonumber = setmetatable, tonumber
+local error, setmetatable, tonumber = error, setmetatable, tonumber
 local abs, ceil, floor, frexp, huge = math.abs, math.ceil, math.floor, math.frexp, math.huge
 local find, format, gmatch, gsub, match, sub = string.find, string.format, string.gmatch, string.gsub, string.match, string.sub
 
@@ -16,7 +16,7 @@ local function wrap(library, names, wrapper)
   end
 end
 
--- Traversal. Way 1 goes backwards, and way 2 starts at the second key.
+-- Traversal. Way 1 goes backwards, and the others shuffle the keys.
 local FIRST, successors = {}, setmetatable({}, {__mode = "k"})
 
 local function choose_order(t)
@@ -25,9 +25,12 @@ local function choose_order(t)
   if way == 0 then return end
   local keys = {}
   for key in next, t do keys[#keys + 1] = key end
-  local after, previous = successors[t] or {}, FIRST
-  for index = 1, #keys do
-    local key = keys[way == 1 and #keys + 1 - index or index % #keys + 1]
+  local after, previous, luck = successors[t] or {}, FIRST, way
+  for left = #keys, 1, -1 do
+    luck = (luck * 48271 + 11) % 1000003
+    local index = way == 1 and left or luck % left + 1
+    local key = keys[index]
+    keys[index] = keys[left]
     after[previous], previous = key, key
   end
   after[previous] = nil
@@ -110,24 +113,31 @@ wrap(table, "remove", function(real, t, at)
   return real(t, list_position(at))
 end)
 
--- Patterns.
-local function check_pattern(pattern)
-  if type(pattern) ~= "string" then return end
-  if find(pattern, "%z") or find(gsub(pattern, "%%[^f]", ""), "%%f") then refuse("pattern") end
+-- Patterns. In way 1 a frontier matches nowhere, and a zero byte or a stray % stands for itself. Way 2 is an error.
+local function is_read_otherwise()
+  local way = meet("pattern")
+  if way == 2 then error("malformed pattern") end
+  return way == 1
+end
+
+local function chosen_pattern(pattern)
+  if type(pattern) ~= "string" then return pattern end
+  if find(gsub(pattern, "%%[^f]", ""), "%%f") and is_read_otherwise() then return "[^%z\1-\255]" end
+  if find(pattern, "%z") and is_read_otherwise() then return (gsub(pattern, "%z", "%%z")) end
+  return pattern
 end
 
 wrap(string, "find", function(real, text, pattern, start, is_plain)
-  if not is_plain then check_pattern(pattern) end
-  return real(text, pattern, position(start), is_plain)
+  return real(text, is_plain and pattern or chosen_pattern(pattern), position(start), is_plain)
 end)
 wrap(string, "gmatch match", function(real, text, pattern, start)
-  check_pattern(pattern)
-  return real(text, pattern, position(start))
+  return real(text, chosen_pattern(pattern), position(start))
 end)
 wrap(string, "gsub", function(real, text, pattern, replacement, count)
-  check_pattern(pattern)
-  if type(replacement) == "string" and find(gsub(replacement, "%%[%d%%]", ""), "%%") then refuse("pattern") end
-  return real(text, pattern, replacement, position(count))
+  if type(replacement) == "string" and find(gsub(replacement, "%%[%d%%]", ""), "%%") and is_read_otherwise() then
+    replacement = gsub(replacement, "%%", "%%%%")
+  end
+  return real(text, chosen_pattern(pattern), replacement, position(count))
 end)
 
 -- Ties. Way 1 reverses each run of them, and way 2 moves the first of a run to its end.
@@ -156,10 +166,8 @@ wrap(table, "sort", function(real, t, order)
   end
 end)
 
--- Last digits. Way 1 is a few units in the last place further from zero, and way 2 as much nearer.
-local function nudged(number, way)
-  return way == 0 and number or number * (way == 1 and 1 + 2 ^ -50 or 1 - 2 ^ -50)
-end
+-- Last digits. numbers.rs has the ways.
+local function inexact(result, argument) return nudge(result, argument, meet("last_digits")) end
 
 -- LUA-27: a power is exact if the exponent is whole and a double can hold the result.
 local function is_exact_power(base, exponent)
@@ -172,19 +180,19 @@ end
 local function power(base, exponent)
   local result = base ^ exponent
   if is_exact_power(tonumber(base), tonumber(exponent)) then return result end
-  return nudged(result, meet("last_digits"))
+  return inexact(result, base)
 end
 
 wrap(math, "pow", function(_, base, exponent) return power(base, exponent) end)
 wrap(math, "acos asin atan atan2 cos cosh deg exp log10 rad sin sinh tan tanh", function(real, ...)
   local result = real(...)
   if result == 0 or result == 1 and ... == 0 then return result end
-  return nudged(result, meet("last_digits"))
+  return inexact(result, (...))
 end)
 wrap(math, "log", function(real, number, base)
   if base ~= nil then refuse("dialect") end
   local result = real(number)
-  return result == 0 and result or nudged(result, meet("last_digits"))
+  return result == 0 and result or inexact(result, number)
 end)
 
 -- Text.
@@ -206,7 +214,7 @@ local function format_argument(value, conversion, precision)
   elseif number and number < 0 and find(conversion, "[ouxX]") then
     refuse("format_argument")
   elseif number and find(conversion, "[eEfgG]") and is_exact_half(number, conversion, precision) then
-    return nudged(number, meet("exact_half"))
+    return nudge(number, number, meet("exact_half"))
   end
   return value
 end
@@ -245,25 +253,16 @@ local function caught(ok, ...)
 end
 wrap(_G, "pcall xpcall", function(real, ...) return caught(real(...)) end)
 
--- Random numbers come from a generator that every run repeats. Way 1 mirrors each number, and ways 2 and 3 make the
--- first after a seed the least and the greatest.
-local MODULUS, state, is_first = 2 ^ 31 - 1, 20240229, true
-
+-- Random numbers. numbers.rs has the ways. The real functions only check the arguments.
 wrap(math, "randomseed", function(real, seed)
   real(seed)
-  state, is_first = floor(abs(seed)) % (MODULUS - 1) + 1, true
+  host.seed(seed)
 end)
 wrap(math, "random", function(real, ...)
   real(...)
-  state = state * 48271 % MODULUS
-  local way, fraction = meet("random"), state / MODULUS
-  if way == 1 then fraction = 1 - fraction end
-  if way > 1 and is_first then fraction = way == 2 and 0 or 1 - 1 / MODULUS end
-  is_first = false
-  local low, high = ...
-  if not low then return fraction end
-  if not high then low, high = 1, low end
-  return low + floor(fraction * (high - low + 1))
+  local low, high = positions(...)
+  if low and not high then low, high = 1, low end
+  return host.draw(meet("random"), low and floor(low), high and floor(high))
 end)
 
 -- Names that an engine may have or lack. They leave their library, so that its `__index` sees each use. `stand_ins`

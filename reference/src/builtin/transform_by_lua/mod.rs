@@ -1,7 +1,9 @@
 //! `transform_by_lua`. The rules are in `operator` and `bridge`; `vm` and `sandbox.lua` confine a script.
-//! `choices.lua` and `rewrite` serve only the search for unspecified ground.
+//! `choices`, `choices.lua`, `numbers` and `rewrite` serve only the search for unspecified ground.
 
 mod bridge;
+pub mod choices;
+mod numbers;
 pub mod operator;
 mod rewrite;
 mod vm;

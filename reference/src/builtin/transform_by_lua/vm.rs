@@ -16,10 +16,11 @@ use crate::base::shortfall::Shortfall;
 use crate::base::unspecified::Ground;
 use crate::builtin::sandbox::Sandbox;
 use crate::builtin::transform_by_lua::bridge::{Reader, to_lua};
+use crate::builtin::transform_by_lua::choices::Choices;
+use crate::builtin::transform_by_lua::numbers::{Dice, nudge};
 use crate::builtin::transform_by_lua::rewrite::rewrite;
 use crate::builtin::watch::run_watched;
 use crate::data::value::Value;
-use crate::operator::choices::Site;
 use crate::operator::context::Context;
 
 /// Instructions between two looks at whether the script must halt.
@@ -88,7 +89,7 @@ struct Rules {
     context: Context,
     /// Why the script must stop. Once this is set, `pcall` passes every error on.
     halt: OnceLock<OperatorError>,
-    /// The line of the script that made the latest call. 0 unless the request's choices ask for places.
+    /// The line of the script that made the latest call. 0 unless the request's choices ask for lines.
     line: AtomicUsize,
 }
 
@@ -102,15 +103,18 @@ impl Rules {
         self.halt_for(Limit { limit: self.sandbox.lua_memory, what: "bytes in a Lua VM" })
     }
 
+    /// Present only while the engine looks for unspecified ground.
+    fn choices(&self) -> Option<&Choices> {
+        self.context.extension()
+    }
+
     /// The way in which to make a choice that the specification leaves open. 0 is the usual one.
-    fn meet(&self, ground: Ground, line: usize) -> u8 {
-        let Some(choices) = &self.context.choices else { return 0 };
-        let place = choices.with_places.then(|| (self.script.clone(), (line > 0).then_some(line)));
-        choices.meet(Site { ground, place })
+    fn meet(&self, ground: Ground, line: usize) -> usize {
+        self.choices().map_or(0, |choices| choices.meet(ground, line))
     }
 
     /// For a choice whose other ways are anyone's guess. In place of one, the script must stop.
-    fn refuse(&self, ground: Ground, line: usize) -> u8 {
+    fn refuse(&self, ground: Ground, line: usize) -> usize {
         let way = self.meet(ground, line);
         if way != 0 {
             self.halt_for(Shortfall::Unspecified(ground.to_string()));
@@ -143,9 +147,9 @@ impl Vm {
 
     fn run_top_level(&self) -> mlua::Result<()> {
         let load = |source: &str| self.lua.load(source).set_name("=script").set_mode(ChunkMode::Text).into_function();
-        if self.rules.context.choices.is_none() {
-            return load(&self.rules.script)?.call(());
-        }
+        let Some(choices) = self.rules.choices() else { return load(&self.rules.script)?.call(()) };
+        choices.enter_top_level();
+        self.lua.set_app_data(Dice::new(&self.rules.script, (&choices.operator, choices.notes().calls)));
         let stand_ins: MultiValue = self.own_chunk(&CHOICES)?.call(self.choices_table()?)?;
         load(&rewrite(&self.rules.script))?.call::<Function>(stand_ins)?.call(())
     }
@@ -166,7 +170,7 @@ impl Vm {
 
         let (rules, instructions) = (self.rules.clone(), Cell::new(0));
         let mut triggers = HookTriggers::new().every_nth_instruction(STRIDE);
-        triggers.on_calls = rules.context.choices.as_ref().is_some_and(|choices| choices.with_places);
+        triggers.on_calls = rules.choices().is_some_and(|choices| choices.with_lines);
         self.lua.set_hook(triggers, move |lua, event| {
             if event.event() == DebugEvent::Call {
                 // This is the only time at which the caller of a tail call can be seen.
@@ -211,7 +215,7 @@ impl Vm {
     /// What `choices.lua` may ask of the engine. A ground goes by its name, and the line is by default the current one.
     fn choices_table(&self) -> mlua::Result<Table> {
         let host = self.lua.create_table()?;
-        let add = |name: &str, action: fn(&Rules, Ground, usize) -> u8| {
+        let add = |name: &str, action: fn(&Rules, Ground, usize) -> usize| {
             let rules = self.rules.clone();
             let function = self.lua.create_function(move |_, (ground, line): (String, Option<usize>)| {
                 let ground = Ground::deserialize(StrDeserializer::<serde::de::value::Error>::new(&ground));
@@ -225,6 +229,13 @@ impl Vm {
         add("refuse", Rules::refuse)?;
         let rules = self.rules.clone();
         host.set("line", self.lua.create_function(move |_, ()| Ok(rules.line.load(Relaxed)))?)?;
+        host.set("nudge", self.lua.create_function(|_, (result, argument, way)| Ok(nudge(result, argument, way)))?)?;
+        let draw = |lua: &Lua, (way, low, high): (usize, Option<f64>, Option<f64>)| {
+            Ok(lua.app_data_mut::<Dice>().map(|mut dice| dice.draw(low.zip(high), way)))
+        };
+        host.set("draw", self.lua.create_function(draw)?)?;
+        let seed = |lua: &Lua, seed: f64| Ok(lua.app_data_mut::<Dice>().map(|mut dice| dice.seed(seed)).is_some());
+        host.set("seed", self.lua.create_function(seed)?)?;
         Ok(host)
     }
 
@@ -239,6 +250,10 @@ impl Vm {
 
     /// Gives exactly `count` results: nil for those that the function leaves out (LUA-10), and no more (LUA-12).
     pub fn call(&self, function: &str, count: usize) -> Result<Vec<Value>, OperatorError> {
+        if let (Some(choices), Some(mut dice)) = (self.rules.choices(), self.lua.app_data_mut::<Dice>()) {
+            choices.enter_function();
+            dice.start_again();
+        }
         let function: Function = self.globals.raw_get(function).map_err(|error| self.explain(&error))?;
         let mut returned: MultiValue = function.call(()).map_err(|error| self.explain(&error))?;
         self.rules.check().map_err(|error| self.explain(&error))?;
@@ -246,10 +261,12 @@ impl Vm {
         let mut results = Vec::new();
         for _ in 0..count {
             let result = reader.read(returned.pop_front().unwrap_or(mlua::Nil));
-            if reader.has_guessed && self.rules.refuse(Ground::Returned, 0) != 0 {
-                return Err(Shortfall::Unspecified(Ground::Returned.to_string()).into());
-            }
-            results.push(result?);
+            let way = if std::mem::take(&mut reader.has_guessed) { self.rules.meet(Ground::Returned, 0) } else { 0 };
+            results.push(match way {
+                0 => result?,
+                1 => "another reading".into(),
+                _ => return Err(OperatorError::unspecified("the value cannot be read")),
+            });
         }
         Ok(results)
     }
@@ -264,6 +281,11 @@ impl Vm {
             mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => text.clone(),
             other => other.to_string(),
         };
+        if let Some(choices) = self.rules.choices() {
+            // An error that a library function raises has the line of its call.
+            let named = text.strip_prefix("script:").and_then(|rest| rest.split(':').next()?.parse().ok());
+            choices.notes().failed_at.insert(named.unwrap_or(self.rules.line.load(Relaxed)));
+        }
         match text.rsplit_once("\nstack traceback:") {
             Some((message, _traceback)) => OperatorError::unspecified(message),
             None => OperatorError::unspecified(text),

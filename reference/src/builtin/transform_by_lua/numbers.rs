@@ -1,0 +1,108 @@
+//! The numbers that another right engine could give: other last digits, and other random numbers.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// The most units in the last place by which a result is moved.
+const NUDGE: i64 = 6;
+/// How many draws in a row a way may give one number. More would hang a script that draws until it has a new one.
+const REPEATS: u64 = 8;
+
+/// The same for the same key, and otherwise as good as random.
+fn scatter(key: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// An inexact function's result with other last digits. Each even way undoes the way before it, and as much again.
+///
+/// Ways 1 and 2 move every result as far as they may. That cancels in `exp(a) - exp(b)`, so the later ways move each
+/// by an amount of its own. Equal calls still give equal results, as they do on any engine.
+pub fn nudge(result: f64, argument: f64, way: usize) -> f64 {
+    if way == 0 || result == 0.0 || !result.is_finite() {
+        return result;
+    }
+    let mut units = NUDGE;
+    if way > 2 {
+        let scattered = scatter((way.div_ceil(2), argument.to_bits(), result.to_bits()));
+        units = (scattered as i64).rem_euclid(2 * NUDGE + 1) - NUDGE;
+    }
+    if way.is_multiple_of(2) {
+        units = -units;
+    }
+    let size = result.abs().to_bits().saturating_add_signed(units).min(f64::MAX.to_bits());
+    f64::from_bits(size).copysign(result)
+}
+
+/// Stands in for `math.random`, with numbers that every run repeats.
+///
+/// Fair draws would seldom find what `math.random(1000) == 42` leads to. So most ways favour the ends of the range and
+/// the numerals of the script, or go through the range step by step.
+pub struct Dice {
+    numerals: Vec<f64>,
+    /// Tells this sequence from others.
+    stream: u64,
+    is_seeded: bool,
+    drawn: u64,
+}
+
+/// The whole numbers from one to the other. Without one, a draw is a fraction.
+pub type Range = Option<(f64, f64)>;
+
+impl Dice {
+    pub fn new(script: &str, stream: impl Hash) -> Self {
+        let words = script.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
+        let mut numerals: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
+        numerals.sort_by(f64::total_cmp);
+        numerals.dedup();
+        Self { numerals, stream: scatter(stream), is_seeded: false, drawn: 0 }
+    }
+
+    /// Equal seeds give equal sequences, in every way (LUA-34).
+    pub fn seed(&mut self, seed: f64) {
+        (self.stream, self.is_seeded, self.drawn) = (seed.to_bits(), true, 0);
+    }
+
+    /// Gives the next row the favoured numbers too, unless a seed has fixed the sequence.
+    pub fn start_again(&mut self) {
+        if !self.is_seeded {
+            (self.stream, self.drawn) = (scatter(self.stream), 0);
+        }
+    }
+
+    pub fn draw(&mut self, range: Range, way: usize) -> f64 {
+        self.drawn += 1;
+        let luck = |purpose: &str| scatter((purpose, self.stream, self.drawn, way));
+        let fair = at_fraction(range, (luck("fair") >> 11) as f64 / (1u64 << 53) as f64);
+        let favourites = self.favourites(range);
+        let (turn, may_repeat) = (way / 3, self.drawn <= REPEATS);
+        match way % 3 {
+            0 => fair,
+            1 if may_repeat && turn < favourites.len() => favourites[turn],
+            // 0, 1/2, 1/4, 3/4 and so on.
+            2 if may_repeat => at_fraction(range, f64::from((turn as u16).reverse_bits()) / 65536.0),
+            _ if luck("whether").is_multiple_of(4) => fair,
+            _ => favourites[luck("which") as usize % favourites.len()],
+        }
+    }
+
+    fn favourites(&self, range: Range) -> Vec<f64> {
+        let (least, greatest) = (at_fraction(range, 0.0), at_fraction(range, 1f64.next_down()));
+        let mut favourites = vec![greatest, least];
+        for &numeral in &self.numerals {
+            // A fraction is compared with `<` or `>`, and a whole number also with `==`.
+            let number = if range.is_some() { numeral.floor() } else { numeral.next_up() };
+            if least < number && number < greatest {
+                favourites.push(number);
+            }
+        }
+        favourites
+    }
+}
+
+fn at_fraction(range: Range, fraction: f64) -> f64 {
+    match range {
+        Some((low, high)) => (low + (fraction * (high - low + 1.0)).floor()).min(high),
+        None => fraction,
+    }
+}
