@@ -23,7 +23,7 @@ struct Arguments {
 fn convert(Arguments { input, case }: Arguments) -> Result<()> {
     ensure!(!case.is_file(), "{} exists already", case.display());
     let bytes = std::fs::read(&input).with_context(|| format!("cannot read {}", input.display()))?;
-    files::write(&case, &pine_fuzz::pipeline::to_case_file(&bytes))
+    files::write(&case, files::Kind::Case, &pine_fuzz::pipeline::to_case_file(&bytes))
 }
 
 fn main() -> ExitCode {

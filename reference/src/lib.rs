@@ -117,5 +117,5 @@ pub mod frame {
 #[doc(hidden)]
 pub mod json {
     pub use crate::data::json::{JsonError, parse, parse_value};
-    pub use crate::tools::files::{decode, read};
+    pub use crate::tools::files::{decode, decoded, read, read_all};
 }

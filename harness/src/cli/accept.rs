@@ -52,7 +52,7 @@ impl Args {
         let profile = self.load_baseline()?.map(|baseline| baseline.profile);
         if !self.dry_run {
             files::prepare_folder(&self.folder)?;
-            files::check_outputs(&self.baseline, [])?;
+            self.baseline.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
         }
         let _descendants = supervise()?;
         let (mut accepted, mut left) = (0, 0);
@@ -126,7 +126,7 @@ impl Args {
                     }
                     diff.into_iter().for_each(say);
                     if !self.dry_run {
-                        files::write(&path, &text)?;
+                        files::rewrite(&path, files::Kind::Case, &text)?;
                     }
                     blessed += 1;
                 }

@@ -62,8 +62,7 @@ impl Args {
                     diff_lines(&name, &case.source, &text).into_iter().for_each(say);
                     warnings.iter().for_each(|text| say(format!("{name}: {WARN}warning:{WARN:#} {}", printable(text))));
                     if !self.dry_run {
-                        ensure!(files::read(path)? == case.source, "{name}: the file was edited during this run");
-                        files::write(path, &text)?;
+                        files::rewrite(path, files::Kind::Case, &text)?;
                     }
                 }
             }

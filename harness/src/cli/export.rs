@@ -5,8 +5,8 @@ use super::show::expand_for_reading;
 use super::terminal::{note, say};
 use crate::judge::shipped;
 use crate::model::Suite;
-use crate::support::files;
-use crate::support::text::{BAD, WARN, printable};
+use crate::support::files::{self, Kind};
+use crate::support::text::{WARN, printable};
 use anyhow::{Result, ensure};
 
 /// Write the embedded cases, their schema, the specification and the released engines' baselines to a folder
@@ -59,14 +59,17 @@ impl Args {
     }
 }
 
-/// Writes the files that are not yet as they should be. Without `force`, writes none if any would be replaced.
+/// Writes the files that are not yet as they should be, or none if one is refused. Only `force` replaces a file.
 pub(super) fn write_all(contents: &[(PathBuf, String)], force: bool) -> Result<()> {
-    let differs = |(path, text): &&(PathBuf, String)| !files::read(path).is_ok_and(|old| old == *text);
-    let pending: Vec<_> = contents.iter().filter(differs).collect();
-    let in_the_way: Vec<_> = pending.iter().filter(|(path, _)| !force && path.symlink_metadata().is_ok()).collect();
-    for (path, _) in &in_the_way {
-        note(format!("{BAD}error:{BAD:#} {}: the file exists and differs", printable(&path.to_string_lossy())));
+    let pending = Vec::from_iter(contents.iter().filter(|(path, text)| !files::holds(path, text)));
+    let mut faults = Vec::new();
+    for (path, text) in &pending {
+        if let Err(fault) = files::check_output(path, Kind::of(text)) {
+            faults.push(format!("{fault:#}"));
+        } else if path.exists() && !force {
+            faults.push(format!("{}: the file exists and differs; --force replaces it", path.display()));
+        }
     }
-    ensure!(in_the_way.is_empty(), "nothing was written; --force replaces what differs");
-    pending.into_iter().try_for_each(|(path, text)| files::write(path, text))
+    ensure!(faults.is_empty(), "nothing was written:\n{}", faults.join("\n"));
+    pending.into_iter().try_for_each(|(path, text)| files::write(path, Kind::of(text), text))
 }

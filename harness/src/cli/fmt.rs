@@ -34,7 +34,7 @@ impl Args {
                     changed += 1;
                     say(printable(&path.to_string_lossy()));
                     if !self.check {
-                        files::write(&path, &canonical)?;
+                        files::rewrite(&path, files::Kind::Case, &canonical)?;
                     }
                 }
             }

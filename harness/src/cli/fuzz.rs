@@ -62,9 +62,9 @@ impl Args {
         let suite = (!baselines.is_empty() || !self.sources.flags().is_empty())
             .then(|| Suite::load(&self.sources))
             .transpose()?;
-        files::check_outputs(&self.json, &self.baseline)?;
-        files::prepare_folder(&self.out)?;
         let own = self.pipeline.open(&indicatif::ProgressBar::hidden())?;
+        self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
+        files::prepare_folder(&self.out)?;
         let _descendants = supervise()?;
         let targets = self.engines.targets(None)?;
 
@@ -103,7 +103,7 @@ impl Args {
         }
         if let Some(path) = &self.json {
             let json = serde_json::json!({"format": 1, "seed": seed, "summary": summary});
-            files::write(path, &format!("{json:#}\n"))?;
+            files::write(path, files::Kind::Report, &format!("{json:#}\n"))?;
         }
         ensure!(summary.rounds > 0, "no round ran");
         ensure!(!interrupt::requested() || !summary.findings.is_empty(), "interrupted");

@@ -50,6 +50,7 @@ Exit status: 0 when all that was asked for ran and nothing wrong was seen, 1 whe
 and 2 when the command could not do or finish its work.";
 
 pub fn main() -> ExitCode {
+    crate::support::files::start_command();
     let outcome = Cli::parse_from(arguments()).command.run();
     match outcome.and_then(|is_as_expected| terminal::check_stdout().map(|()| is_as_expected)) {
         Ok(true) => ExitCode::SUCCESS,

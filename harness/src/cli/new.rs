@@ -59,10 +59,14 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let file = self.file.as_deref().map(case_path).transpose()?;
-        if let Some(file) = file.as_ref().filter(|file| file.symlink_metadata().is_ok() && !self.force) {
-            bail!("{}: the file exists; --force replaces it, and bless updates its expectation", file.display());
-        }
         let mut draft = self.read_inputs()?;
+        if let Some(file) = &file {
+            // In this order, a file that another command makes at any moment is noticed.
+            files::check_output(file, files::Kind::Case)?;
+            if file.exists() && !self.force {
+                bail!("{}: the file exists; --force replaces it, and bless updates its expectation", file.display());
+            }
+        }
         draft.title = self.title.clone().unwrap_or_else(|| title_from(file.as_ref().unwrap_or(&self.config)));
         draft.note = self.note.clone();
         draft.covers = self.covers.iter().map(|id| id.to_uppercase()).collect();
@@ -87,7 +91,7 @@ impl Args {
             say(case.source.trim_end());
             return Ok(true);
         };
-        files::write(&file, &case.source)?;
+        files::write(&file, files::Kind::Case, &case.source)?;
         let expected = match &case.expect.outcomes[..] {
             [Alternative::Output(_)] => "a result".to_owned(),
             [Alternative::Error(error)] => {

@@ -1,7 +1,6 @@
 //! The flags that name a team's own pipeline, and what `verify` and `fuzz` say of one.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -76,9 +75,8 @@ impl PipelineArgs {
         let pipeline = pipeline.with_context(|| config.display().to_string())?;
 
         let read = || -> Result<_> {
-            let file = File::open(path)?;
-            bar.set_length(file.metadata()?.len());
-            let mut rest = Requests::new(bar.wrap_read(file))?;
+            bar.set_length(path.metadata().map_or(0, |found| found.len()));
+            let mut rest = Requests::new(bar.wrap_read(files::open(path)?))?;
             Ok((rest.by_ref().take(SAMPLES).collect::<Result<Vec<_>>>()?, rest))
         };
         let (first, rest) = read().with_context(|| path.display().to_string())?;

@@ -34,16 +34,16 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let reports = self.load_reports()?;
-        let inputs = reports.iter().map(|(path, _)| path);
-        files::check_outputs(self.html.iter().chain(&self.markdown), inputs.chain(&self.sources.spec))?;
         let suite = Suite::load(&self.sources)?;
+        self.html.iter().try_for_each(|path| files::check_output(path, files::Kind::Html))?;
+        self.markdown.iter().try_for_each(|path| files::check_output(path, files::Kind::Markdown))?;
         let matrix = Matrix::new(reports, &suite)?;
         matrix.caveats().for_each(|caveat| note(format!("note: {}", printable(&caveat))));
         if let Some(path) = &self.html {
-            files::write(path, &matrix.to_html()?)?;
+            files::write(path, files::Kind::Html, &matrix.to_html()?)?;
         }
         match &self.markdown {
-            Some(path) => files::write(path, &matrix.to_markdown())?,
+            Some(path) => files::write(path, files::Kind::Markdown, &matrix.to_markdown())?,
             None if self.html.is_none() => say(matrix.to_markdown().trim_end()),
             None => {}
         }

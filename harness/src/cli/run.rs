@@ -141,15 +141,19 @@ impl Args {
     }
 
     fn check_outputs(&self) -> Result<()> {
-        let (written, read): (Vec<_>, Vec<_>) = self.baseline.path.iter().partition(|_| self.baseline.writes());
-        let read = read.into_iter().chain(&self.sources.cases).chain(&self.sources.spec);
-        files::check_outputs(written.into_iter().chain(&self.json).chain(&self.junit), read)
+        let written = self.baseline.path.as_ref().filter(|_| self.baseline.writes());
+        written.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
+        self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
+        self.junit.iter().try_for_each(|path| files::check_output(path, files::Kind::Junit))
     }
 
     /// One that cannot be written does not cost the other.
     fn save_reports(&self, report: &Report, suite: &Suite) -> Result<()> {
         let json = self.json.iter().try_for_each(|path| report.save(path));
-        let junit = self.junit.iter().try_for_each(|path| files::write(path, &report.to_junit(&suite.spec)?));
+        let junit = self
+            .junit
+            .iter()
+            .try_for_each(|path| files::write(path, files::Kind::Junit, &report.to_junit(&suite.spec)?));
         json.and(junit)
     }
 }

@@ -209,8 +209,9 @@ impl<'a> Findings<'a> {
         let (source, round, storage) = (&self.source, origin.round, origin.storage.name());
         let how = if intermittent.is_some() || matches!(key, Key::Whole(..)) { "Seen at" } else { "Shrunk from" };
         let note = format!("{how} {source} {round}, in {storage} mode: {summary}");
-        if self.summary.findings.iter().all(|finding| finding.file != file) {
-            files::write(&file, &sample.to_case_file(&title, &note, oracle.profile, &expect))?;
+        // The name has the digest of the case, so a file of that name holds it already.
+        if !file.is_file() {
+            files::write(&file, files::Kind::Case, &sample.to_case_file(&title, &note, oracle.profile, &expect))?;
         }
         if intermittent.is_some() || !symptom.is_orderly() {
             write_evidence(&file, failure, origin.storage, intermittent.is_some())?;
@@ -264,7 +265,7 @@ fn evidence(alone: &Bench, failure: &Failure) -> Result<Evidence> {
 fn write_evidence(case: &Path, failure: &Failure, storage: StorageMode, with_jobs: bool) -> Result<()> {
     let beside = |ending: &str| -> PathBuf { case.with_extension(ending) };
     if !failure.circumstances.stderr.is_empty() {
-        files::write(&beside("stderr.txt"), &format!("{}\n", failure.circumstances.stderr))?;
+        files::write(&beside("stderr.txt"), files::Kind::Other, &format!("{}\n", failure.circumstances.stderr))?;
     }
     if with_jobs && !failure.circumstances.before.is_empty() {
         let before = failure.circumstances.before.iter().map(|trial| play::job(&trial.scenario, trial.storage));
@@ -273,7 +274,7 @@ fn write_evidence(case: &Path, failure: &Failure, storage: StorageMode, with_job
             job.number = number;
             lines += &(serde_json::to_string(&job)? + "\n");
         }
-        files::write(&beside("jobs.jsonl"), &lines)?;
+        files::write(&beside("jobs.jsonl"), files::Kind::Other, &lines)?;
     }
     Ok(())
 }

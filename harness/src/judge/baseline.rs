@@ -87,7 +87,7 @@ impl Baseline {
         }
         let known = format!("[{}\n  ]", lines.join(","));
         root.entry("known").into_iter().for_each(|node| *node = Node::Scalar(&known));
-        files::write(path, &root.file())
+        files::rewrite(path, files::Kind::Baseline, &root.file())
     }
 
     /// Adds the pinned features to those found, so that the cases of a lost one fail instead of skipping. One baseline

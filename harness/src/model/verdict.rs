@@ -216,7 +216,7 @@ impl Report {
 
     /// Replaces the file in one step.
     pub fn save(&self, path: &Path) -> Result<()> {
-        files::write(path, &(serde_json::to_string_pretty(self)? + "\n"))
+        files::write(path, files::Kind::Report, &(serde_json::to_string_pretty(self)? + "\n"))
     }
 
     /// How many results have this status.

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::Result;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use pine_reference::{Value, json, limits};
 
 /// A file is JSON Lines if one of this many first lines is a request by itself.
@@ -26,8 +25,7 @@ pub(crate) struct Line {
 
 impl<'a> Requests<'a> {
     pub fn new(source: impl Read + Send + 'a) -> Result<Self> {
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        let mut requests = Self { reader: Box::new(BufReader::new(decoded)), ahead: VecDeque::new(), lines_read: 0 };
+        let mut requests = Self { reader: Box::new(BufReader::new(source)), ahead: VecDeque::new(), lines_read: 0 };
         let mut whole = Vec::new();
         while requests.ahead.len() < FIRST_LINES {
             let Some(bytes) = requests.read_line()? else { break };

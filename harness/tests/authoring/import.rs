@@ -156,8 +156,9 @@ fn broken_files_are_named_and_edited_cases_are_kept() {
     folder.write("fixtures/f.json", pipeline(sort(), json!([1]), rows(json!([1]))));
     folder.run(IMPORT, 0);
     folder.run(IMPORT, 0);
-    assert_says(&folder.write("cases/f/one.json", "mine").run(IMPORT, 2), &["one.json", "--force"]);
-    assert_eq!(folder.text("cases/f/one.json"), "mine");
+    let mine = case(sort(), json!([2]), output(json!([2])));
+    assert_says(&folder.write("cases/f/one.json", &mine).run(IMPORT, 2), &["one.json", "--force"]);
+    assert_eq!(folder.json("cases/f/one.json"), mine);
 
     folder.write("fixtures/a.json", "[1,]").write("fixtures/z.json", "{}");
     let said = folder.run(&format!("{IMPORT} --force"), 2);

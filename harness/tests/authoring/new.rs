@@ -120,8 +120,9 @@ fn the_references_own_limits_are_not_recorded() {
 #[test]
 fn a_file_is_replaced_only_with_force() {
     let folder = inputs(sort(), json!([1]));
-    assert_says(&folder.write("case.json", "mine").run(NEW, 2), &["case.json", "--force"]);
-    assert_eq!(folder.text("case.json"), "mine");
+    let mine = case(sort(), json!([2]), output(json!([2])));
+    assert_says(&folder.write("case.json", &mine).run(NEW, 2), &["case.json", "--force"]);
+    assert_eq!(folder.json("case.json"), mine);
     folder.run(&format!("{NEW} --force"), 0);
     assert_eq!(folder.json("case.json")["expect"], output(json!([1])));
 }

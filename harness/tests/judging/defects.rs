@@ -91,7 +91,7 @@ fn the_page_of_defects_is_current() {
         current += &format!("\n## {heading}\n\n{head}\n{rows}");
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        return files::write(Path::new(PAGE), &current).unwrap();
+        return std::fs::write(Path::new(PAGE), &current).unwrap();
     }
     similar_asserts::assert_eq!(page: page, current: current, "run this test with UPDATE_DOCS=1");
 }

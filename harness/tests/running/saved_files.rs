@@ -10,7 +10,7 @@ fn ways_to_save(text: &str) -> [Vec<u8>; 6] {
         marked.clone().into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.into(),
         text.replace("\n  ", "\n\t").into(),
     ]
@@ -96,7 +96,8 @@ fn what_editors_leave_behind_is_passed_over() {
 fn a_file_that_is_too_deep_or_too_large_is_refused() {
     let project = Project::new(&[]);
     project.write("cases/deep.json", format!(r#"{{"data": {}"#, "[".repeat(1_000_000)));
-    let large = std::fs::File::create(project.path("cases/large.json")).unwrap();
+    project.write("cases/large.json", "{   ");
+    let large = std::fs::File::options().write(true).open(project.path("cases/large.json")).unwrap();
     large.set_len(pine_reference::limits::FILE_BYTES + 1).unwrap();
     project
         .run("")

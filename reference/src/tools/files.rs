@@ -1,47 +1,79 @@
-//! Reading text files.
+//! Reading text as people save it: UTF-8, or UTF-16 with a byte order mark.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::limits;
 
-/// Reads a text file as people save them: UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+/// Reads a text file.
 pub fn read(path: &Path) -> Result<String, String> {
-    let too_large = || format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20);
-    let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > limits::FILE_BYTES) {
-        return Err(too_large());
-    }
-    // A pipe has no length to ask for.
-    let mut bytes = Vec::new();
-    let length = file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-    if length as u64 > limits::FILE_BYTES { Err(too_large()) } else { decode(bytes) }
+    File::open(path).and_then(decoded).map_err(|error| error.to_string()).and_then(read_all)
 }
 
-/// JSON starts with an ASCII character, so the zero bytes give away the encoding where there is no mark.
+/// The text that a file with these bytes holds.
 pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let text = match bytes[..] {
-        [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => utf32(&bytes, u32::from_le_bytes),
-        [0, 0, _, _, ..] => utf32(&bytes, u32::from_be_bytes),
-        [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, _, ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = valid.split(|&byte| byte == b'\n').count();
-            format!("the text is not UTF-8 at line {line}; save the file as UTF-8")
-        }),
-    }?;
-    Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').to_owned() } else { text })
+    decoded(Cursor::new(bytes)).map_err(|error| error.to_string()).and_then(read_all)
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (units, rest) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(units.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "the text is broken UTF-16; save the file as UTF-8".into())
+/// A stream as UTF-8 without a mark. Bytes that are not UTF-8 pass through, so that the reader can name their line.
+pub fn decoded(mut source: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+    let mut start = Vec::new();
+    source.by_ref().take(4).read_to_end(&mut start)?;
+    if let Some(format) = unread_format(&start) {
+        return Err(io::Error::other(format));
+    }
+    let is_utf16 = matches!(start[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    let source = Cursor::new(start).chain(source);
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    Ok(if is_utf16 { Box::new(Unbroken { text, last: [0; 3] }) } else { Box::new(text) })
 }
 
-fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String, String> {
-    let (units, rest) = bytes.as_chunks();
-    let text: Option<String> = units.iter().copied().map(unit).map(char::from_u32).collect();
-    text.filter(|_| rest.is_empty()).ok_or_else(|| "the text is broken UTF-32; save the file as UTF-8".into())
+/// All the text of a [`decoded`] stream, up to the limit on a file.
+pub fn read_all(text: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    text.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err(format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        format!("the text is not UTF-8 at line {line}; save the file as UTF-8")
+    })
+}
+
+/// Why a file that starts with these bytes cannot be read. JSON starts with ASCII, so zeros give away a wide encoding.
+fn unread_format(start: &[u8]) -> Option<&'static str> {
+    match start {
+        [0, 0, 0, 0] => Some("the file starts with zero bytes, and is not text"),
+        [0xFF, 0xFE, 0, 0] | [_, 0, 0, 0] | [0, 0, _, _] => Some("the text is UTF-32; save the file as UTF-8"),
+        [_, 0, ..] | [0, _, ..] => Some("the text is UTF-16 without a byte order mark; save the file as UTF-8"),
+        [0x1F, 0x8B, ..] => Some("the file is compressed with gzip; unpack it first"),
+        [0x28, 0xB5, 0x2F, 0xFD] | b"\xFD7zX" | [b'B', b'Z', b'h', _] | b"PK\x03\x04" => {
+            Some("the file is compressed with zstd, xz, bzip2 or zip; unpack it first")
+        }
+        _ => None,
+    }
+}
+
+/// Fails at U+FFFD, which the decoder silently puts in place of broken UTF-16.
+struct Unbroken<R> {
+    text: R,
+    last: [u8; 3],
+}
+
+impl<R: Read> Read for Unbroken<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        for &byte in &buffer[..length] {
+            self.last = [self.last[1], self.last[2], byte];
+            if self.last == "\u{fffd}".as_bytes() {
+                return Err(io::Error::other("the text is broken UTF-16, or has U+FFFD; save the file as UTF-8"));
+            }
+        }
+        Ok(length)
+    }
 }

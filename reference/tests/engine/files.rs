@@ -3,26 +3,37 @@ use pine_reference::{Value, json};
 const TEXT: &str = "{\"名\": \"🍍\"}";
 
 #[test]
-fn every_unicode_encoding_gives_the_same_text_with_or_without_a_mark() {
-    for text in [TEXT.to_owned(), format!("\u{feff}{TEXT}")] {
-        let encodings: [Vec<u8>; 5] = [
-            text.clone().into_bytes(),
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-            text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
-        ];
-        for bytes in encodings {
-            assert_eq!(json::decode(bytes).as_deref(), Ok(TEXT));
-        }
+fn utf_8_and_marked_utf_16_give_the_same_text() {
+    let marked = format!("\u{feff}{TEXT}");
+    let encodings: [Vec<u8>; 4] = [
+        TEXT.into(),
+        marked.clone().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for bytes in encodings {
+        assert_eq!(json::decode(bytes).as_deref(), Ok(TEXT));
     }
 }
 
 #[test]
 fn text_in_another_encoding_is_refused_not_guessed() {
-    let latin1 = b"{\n\"a\": \"caf\xe9\"}".to_vec();
-    assert_eq!(json::decode(latin1).unwrap_err(), "the text is not UTF-8 at line 2; save the file as UTF-8");
-    assert!(json::decode(b"{\0}\0\n".to_vec()).unwrap_err().contains("broken UTF-16"));
+    let marked = format!("\u{feff}{TEXT}");
+    let refused: [(Vec<u8>, &str); 9] = [
+        (b"{\n\"a\": \"caf\xe9\"}".into(), "not UTF-8 at line 2; save the file as UTF-8"),
+        (b"\xef\xbb\xbf\"caf\xe9\"".into(), "not UTF-8 at line 1"),
+        (TEXT.encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16 without a byte order mark"),
+        (TEXT.encode_utf16().flat_map(u16::to_be_bytes).collect(), "UTF-16 without a byte order mark"),
+        (marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(), "UTF-32"),
+        (TEXT.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(), "UTF-32"),
+        (b"\xff\xfe{\0}\0\n".into(), "broken UTF-16"),
+        (b"\xff\xfe\"\0\x3d\xd8\"\0".into(), "broken UTF-16"),
+        (b"\x28\xb5\x2f\xfd".into(), "compressed"),
+    ];
+    for (bytes, cause) in refused {
+        let refusal = json::decode(bytes).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
 }
 
 #[test]
