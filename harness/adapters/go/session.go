@@ -16,7 +16,7 @@ import (
 type session struct {
 	engine       *pine.Engine
 	manager      *resource.Manager
-	resources    resource.ResourceProvider // nil if there are none
+	resources    resource.ResourceProvider
 	closed       bool
 	showRequests bool
 }
@@ -37,10 +37,16 @@ func load(config string, resources *string) (_ *session, failed *failure) {
 		return nil, &failure{phaseLoad, err.Error()}
 	}
 	s := &session{engine: engine, manager: resource.NewManager(nil)}
-	// pineapple-run goes on without resources if resource_config is bad.
-	if s.manager.LoadFromRootConfig([]byte(config)) == nil && s.manager.Start(context.Background()) == nil {
-		s.resources = s.manager
+	err = s.manager.LoadFromRootConfig([]byte(config))
+	if err == nil {
+		err = s.manager.Start(context.Background())
 	}
+	// pineapple-run would go on with no resources at all, and every Redis get would miss. The server does not start.
+	// Static resources take the place of all others, so with them nothing is lost.
+	if err != nil && resources == nil {
+		return nil, &failure{phaseLoad, err.Error()}
+	}
+	s.resources = s.manager
 	if resources != nil {
 		var values map[string]any
 		if err := json.Unmarshal([]byte(*resources), &values); err != nil {
@@ -65,9 +71,7 @@ func (s *session) execute(requestText string, cancelAfterMS *int64) (res result)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	if s.resources != nil {
-		ctx = resource.WithResources(ctx, s.resources)
-	}
+	ctx = resource.WithResources(ctx, s.resources)
 	if cancelAfterMS != nil {
 		defer time.AfterFunc(time.Duration(*cancelAfterMS)*time.Millisecond, cancel).Stop()
 	}

@@ -31,4 +31,6 @@ pub use reference::ReferenceDriver;
 pub(crate) use reference::{TimeLimit, run_of};
 pub use server::ServerDriver;
 pub(crate) use server::{Deployed, Source};
+#[allow(unused_imports, reason = "for telling a request that a server must refuse")]
+pub(crate) use server::BODY_BYTES;
 pub(crate) use services::StandIn;

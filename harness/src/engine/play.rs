@@ -10,6 +10,7 @@ use super::driver::Driver;
 use super::protocol::Job;
 use super::services::{StandIn, redis};
 use crate::model::{Observation, Scenario, Trial};
+use crate::support::clock::Stopwatch;
 use crate::support::layout::Node;
 
 /// Runs a scenario in one storage mode.
@@ -27,16 +28,19 @@ pub(crate) fn play_as(
     number: u64,
     scenario: &Scenario,
     storage: StorageMode,
-    run: impl FnOnce(Job) -> Result<Observation>,
+    mut run: impl FnMut(Job) -> Result<Observation>,
 ) -> Result<Observation> {
     let trial = Arc::new(Trial { number, scenario: scenario.clone(), storage });
-    let (mut job, stand_in) = prepare(scenario, storage)?;
-    (job.number, job.trial) = (number, Some(trial));
-    let observation = run(job)?;
-    Ok(match stand_in {
-        Some(stand_in) => stand_in.finish(observation),
-        None => observation,
-    })
+    loop {
+        let (start, (mut job, stand_in)) = (Stopwatch::start(), prepare(scenario, storage)?);
+        (job.number, job.trial) = (number, Some(trial.clone()));
+        let observation = run(job)?;
+        let Some(stand_in) = stand_in else { return Ok(observation) };
+        // Ctrl-Z stops the stand-in with the harness, and the engine's own time-out for the call runs on.
+        if !start.was_stopped() {
+            return Ok(stand_in.finish(observation));
+        }
+    }
 }
 
 /// The job, and the server that must live for as long as it runs.

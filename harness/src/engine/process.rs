@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -13,6 +13,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::sanitizer;
 use crate::model::Outcome;
+use crate::support::clock::Stopwatch;
 use crate::support::interrupt::{self, Interrupted};
 use crate::support::text::excerpt;
 
@@ -89,7 +90,7 @@ impl Process {
 
     /// Writes `input` and gathers output, until `heard` is content with stdout, the process exits, or a limit is met.
     pub fn wait(&mut self, mut input: &[u8], timeout: Duration, mut heard: impl FnMut(&[u8]) -> bool) -> Result<End> {
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let mut nap = Duration::from_micros(20);
         loop {
             if let Some(stdin) = self.stdin.as_mut().filter(|_| !input.is_empty()) {

@@ -163,6 +163,9 @@ impl Observation {
     pub fn from_reply(job: &Job, reply: Reply) -> Self {
         let events = reply.events;
         if let Some(error) = reply.error {
+            if !reply.results.is_empty() {
+                return Self::all(job, Outcome::malformed("the reply has both an error and results", &error.text));
+            }
             return Self { events, ..Self::all(job, error.into()) };
         }
         let (results, requests) = (reply.results.len(), job.requests().count());
@@ -177,7 +180,8 @@ impl Observation {
 impl From<RequestResult> for Run {
     fn from(result: RequestResult) -> Self {
         let outcome: Outcome = match (result.error, result.output) {
-            (Some(error), _) => error.into(),
+            (Some(error), Some(_)) => Outcome::malformed("a result has both output and error", &error.text),
+            (Some(error), None) => error.into(),
             (None, Some(text)) => match read_exactly(&text) {
                 Ok(output) => Outcome::Output(output),
                 Err(cause) => Outcome::malformed(&cause, &text),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use pine_reference::config::{Config, compile};
@@ -17,6 +17,7 @@ use super::driver::Driver;
 use super::protocol::{self, Greeting, Job, Reply, ReplyError, ReplyPhase, RequestResult};
 use super::services::redis;
 use crate::model::{Feature, Observation, Outcome, Redis, Run, Step, TraceEntry};
+use crate::support::clock::Stopwatch;
 use crate::support::interrupt;
 
 /// The reference engine.
@@ -29,20 +30,21 @@ pub struct ReferenceDriver {
 /// Tells the reference to stop once its time is up, or after Ctrl-C.
 #[derive(Clone)]
 pub(crate) struct TimeLimit {
-    deadline: Option<Instant>,
+    start: Stopwatch,
+    timeout: Duration,
     has_stopped: Arc<AtomicBool>,
 }
 
 impl TimeLimit {
     pub fn from_now(timeout: Option<Duration>) -> Self {
-        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), has_stopped: Arc::default() }
+        Self { start: Stopwatch::start(), timeout: timeout.unwrap_or(Duration::MAX), has_stopped: Arc::default() }
     }
 
     pub fn stop(&self) -> impl Fn() -> bool + Send + Sync + use<> {
-        let Self { deadline, has_stopped } = self.clone();
+        let Self { start, timeout, has_stopped } = self.clone();
         let is_interrupted = interrupt::watch();
         move || {
-            let is_up = is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            let is_up = is_interrupted() || start.elapsed() >= timeout;
             has_stopped.fetch_or(is_up, Ordering::Relaxed);
             is_up
         }

@@ -1,8 +1,40 @@
 //! Reading an engine's JSON without rounding it.
 
 use pine_reference::{Row, Value, json};
+use serde::de::DeserializeOwned;
 
 use super::layout::Node;
+
+/// The deepest that an engine's JSON may nest. A reply or a trace wraps values that may be as deep as any request.
+const DEPTH: usize = 256;
+
+/// Parses an engine's JSON, to a greater depth than a file may have.
+pub fn read_deep<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    json::parse(text).or_else(|cause| match depth(text) {
+        ..=pine_reference::limits::JSON_DEPTH => Err(cause),
+        depth if depth > DEPTH => Err(format!("lists and objects nest more than {DEPTH} deep")),
+        _ => {
+            let mut parser = serde_json::Deserializer::from_str(text);
+            parser.disable_recursion_limit();
+            T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| error.to_string())
+        }
+    })
+}
+
+fn depth(text: &str) -> usize {
+    let (mut bytes, mut is_in_string, mut open, mut deepest) = (text.bytes(), false, 0_usize, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b'[' | b'{' if !is_in_string => open += 1,
+            b']' | b'}' if !is_in_string => open = open.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(open);
+    }
+    deepest
+}
 
 /// Parses an engine's JSON. A large whole number keeps all its digits however it is spelt, as in `9.007199254740993E15`.
 pub fn read_exactly(text: &str) -> Result<Value, String> {
@@ -25,7 +57,7 @@ pub fn read_exactly(text: &str) -> Result<Value, String> {
                 .map(Value::from),
         }
     }
-    let value = json::parse(text)?;
+    let value = read_deep(text)?;
     if has_large_float(&value) { exact(Node::of_valid(text).map_err(|error| error.to_string())?) } else { Ok(value) }
 }
 

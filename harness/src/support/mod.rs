@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "this is public only for the suite's own tests and fuzz targets")]
 
+pub mod clock;
 pub mod exact;
 pub mod files;
 pub mod interrupt;

@@ -53,7 +53,8 @@ fn every_job_and_every_message_of_the_worked_example_fits_the_schema() {
 
 #[test]
 fn the_schema_refuses_broken_messages() {
-    let broken: [Value; 5] = [
+    let broken: [Value; 6] = [
+        json!({"reply": 1, "error": {"phase": "load", "text": ""}, "results": [{"output": "{}"}]}),
         json!({"pine_adapter": 2, "engine": "e", "version": "1", "features": []}),
         json!({"job": 1, "config": {}, "steps": []}),
         json!({"job": 1, "config": "{}", "steps": [{"do": "execute"}]}),

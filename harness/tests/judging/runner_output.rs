@@ -50,6 +50,16 @@ fn what_a_script_prints_does_not_hide_the_result() {
 }
 
 #[test]
+fn a_log_line_may_follow_the_result_and_half_a_value_may_not() {
+    for line in ["done\n", "[info] done\n", "[1] done", "\"quoted\" words\n", "2030/01/01 bye\n"] {
+        assert_eq!(Outcome::from_stdout(&format!("{RESULT}{line}")), Outcome::from_stdout(RESULT), "{line}");
+    }
+    for half in ["[1,", "[1,\n", "\"abc", "\"abc\n", "{", "done\n[\n  1,\n", "[{}, "] {
+        assert!(matches!(Outcome::from_stdout(&format!("{RESULT}{half}")), Outcome::Malformed(_)), "{half}");
+    }
+}
+
+#[test]
 fn a_broken_result_is_never_replaced_by_something_near_it() {
     for stdout in [
         "",

@@ -1,6 +1,8 @@
 //! Adapters that behave badly.
 
-use crate::project::{Project, Ran};
+use serde_json::json;
+
+use crate::project::{Project, Ran, case};
 
 /// Five cases, of which the third makes the adapter do `deed`.
 fn project(deed: &str) -> Project {
@@ -67,7 +69,53 @@ fn it_is_started_again_after_a_flood() {
 #[test]
 fn a_broken_reply_fails_its_case() {
     fails_alone(r#"echo "{\"reply\":$job,\"results\":[]}"; continue"#, "").says("0 results for 1 requests");
-    fails_alone(r#"echo "{\"reply\":$job,\"results\":7}"; continue"#, "--timeout 3").says("not a JSON result");
+    fails_alone(r#"echo "{\"reply\":$job,\"results\":7}"; continue"#, "").says("not a JSON result");
+}
+
+#[test]
+fn an_error_beside_an_answer_fails_its_case() {
+    let error = r#""error":{"phase":"execute","text":"no"},"#;
+    fails_alone(&format!(r#"answer ok | sed 's/"output"/{error}&/'; continue"#), "").says("both output and error");
+    fails_alone(&format!(r#"answer ok | sed 's/"results"/{error}&/'; continue"#), "").says("both an error and results");
+}
+
+#[test]
+fn a_second_reply_fails_the_case_that_it_answers_whenever_it_comes() {
+    let crash = r#"echo "{\"reply\":$job,\"error\":{\"phase\":\"crash\",\"text\":\"no\"}}""#;
+    fails_alone(&format!("({crash}; answer ok) > both; cat both; continue"), "").says("a second reply");
+    fails_alone("answer ok", "").says("a second reply");
+
+    // Its second reply comes once it has read the next job, or the end of its input.
+    let late = project("answer ok > again$$");
+    let script = late.read("adapter.sh").replace("case $line in", "cat again$$; rm -f again$$; case $line in");
+    late.write("adapter.sh", script + "cat again$$; true");
+    late.run_adapter("").exits(1).says("a second reply");
+    assert_eq!(late.statuses(), "a:pass b:pass c:fail d:pass e:pass");
+    late.run_adapter("a b c").exits(1);
+    assert_eq!(late.statuses(), "a:pass b:pass c:fail");
+}
+
+#[test]
+fn a_snapshot_may_be_as_deep_as_a_request() {
+    let (project, mut deep) = (Project::new(&[]), case("ok"));
+    deep["config"]["debug"] = json!(true);
+    deep["config"]["pipeline_config"]["operators"]["copy"] =
+        json!({"type_name": "observe_log", "$metadata": {"common_input": ["a"]}});
+    deep["data"]["common"]["a"] = (0..122).fold(json!(1), |inner, _| json!([inner]));
+    deep["expect"]["output"]["common"] = json!({});
+    project.add("deep", &deep);
+    project.run("--adapter 'pine-conform adapter' --timeout 120").exits(0);
+    project.run("--server 'pine-conform serve --config {config} --addr :{port}' --timeout 120").exits(0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_soak_sees_how_the_process_ends() {
+    let project = Project::new(&[("a", "ok")]);
+    for (end, words) in [("exit 139", "crash"), ("echo 'WARNING: DATA RACE' >&2", "race")] {
+        project.write("adapter.sh", format!("pine-conform adapter; {end}"));
+        project.command("soak", "--adapter 'sh adapter.sh' --requests 20").exits(1).says(words);
+    }
 }
 
 #[test]

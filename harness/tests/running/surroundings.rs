@@ -38,6 +38,15 @@ fn a_hang_up_stops_a_campaign_unless_it_runs_under_nohup() {
 }
 
 #[test]
+fn time_in_which_the_harness_is_stopped_is_not_the_engines() {
+    // The engine needs a moment more once the harness is back, so its answer cannot be waiting in the pipe.
+    let stop = "kill -STOP $PPID; sleep 4; kill -CONT $PPID; sleep 0.2";
+    let project = Project::new(&[("a", "deed")]);
+    project.adapter(&format!("*deed*) {stop};;"));
+    project.run_adapter("--timeout 3").exits(0);
+}
+
+#[test]
 fn a_stand_in_asks_its_client_to_hang_up_and_is_reached_without_a_proxy() {
     let project = Project::new(&[]);
     let mut remote = case_with("ok", "downstream", json!({"body": {}}));

@@ -15,8 +15,8 @@ namespace {
 using Json = rapidjson::Value;
 using Writer = rapidjson::Writer<rapidjson::StringBuffer>;
 
-// A reply must stay within the nesting that JSON readers accept, whatever a value holds.
-constexpr int kMaxDepth = 100;
+// A reply must stay within the nesting that the harness reads, whatever a value holds.
+constexpr int kMaxDepth = 200;
 
 void require(bool holds, const std::string& problem) {
   if (!holds) throw std::invalid_argument(problem);

@@ -7,8 +7,8 @@ from typing import Any, Literal
 Object = dict[str, Any]
 Phase = Literal["compile", "load", "request", "execute", "crash"]
 
-# A reply must stay within the nesting that JSON readers accept, whatever a value holds.
-MAX_DEPTH = 100
+# A reply must stay within the nesting that the harness reads, whatever a value holds.
+MAX_DEPTH = 200
 
 
 class PhaseError(Exception):

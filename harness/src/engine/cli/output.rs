@@ -1,11 +1,14 @@
 //! Reading what a stock runner printed.
 
 use pine_reference::Phase;
+use serde::de::IgnoredAny;
 
 use crate::engine::wrapper;
 use crate::model::{EngineError, Outcome};
 use crate::support::exact::read_exactly;
 use crate::support::text::excerpt;
+
+const NO_OBJECT: &str = "there is no whole JSON object on stdout";
 
 impl Outcome {
     /// The outcome of a runner that exited with status 0. Lua's `print` may have written before the result.
@@ -20,15 +23,20 @@ impl Outcome {
         });
         // A document counts only if it is the last: one that a script printed must not stand in for a broken result.
         let end = stdout.rfind('}').map_or(0, |end| end + 1);
+        if stdout[end..].contains('{') {
+            return Outcome::malformed(NO_OBJECT, stdout);
+        } else if stdout[end..].lines().any(is_half_a_value) {
+            return Outcome::malformed("stdout ends with half a JSON value", stdout);
+        }
         let mut first_cause = None;
         for start in at_line_start.take(TRIES).chain(stdout.find('{')).chain(like_a_result.take(TRIES)) {
-            match stdout.get(start..end).filter(|_| !stdout[end..].contains('{')).map(read_exactly) {
+            match stdout.get(start..end).map(read_exactly) {
                 Some(Ok(result)) => return Outcome::Output(result),
                 Some(Err(cause)) => _ = first_cause.get_or_insert(cause),
                 None => {}
             }
         }
-        Outcome::malformed(first_cause.as_deref().unwrap_or("there is no whole JSON object on stdout"), stdout)
+        Outcome::malformed(first_cause.as_deref().unwrap_or(NO_OBJECT), stdout)
     }
 
     /// The outcome of a runner that exited with status 1.
@@ -51,4 +59,10 @@ impl Outcome {
     pub(super) fn from_logged_stderr(stderr: &str, log_prefix: &str) -> Self {
         wrapper::find_error(stderr, log_prefix).map_or_else(|| Outcome::Crash(excerpt(stderr)), Outcome::Error)
     }
+}
+
+/// Whether a line starts a JSON list or string, and breaks off. A log line such as `[info] done` is no JSON at all.
+fn is_half_a_value(line: &str) -> bool {
+    let line = line.trim();
+    line.starts_with(['[', '"']) && serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof())
 }

@@ -5,9 +5,13 @@
 
 use std::io::{BufRead, BufReader, Error, ErrorKind, Read, Result, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::engine::process::OUTPUT_BYTES;
+use crate::support::clock::Stopwatch;
+
+/// How often a wait for an answer looks at the clock.
+const TICK: Duration = Duration::from_millis(50);
 
 pub(super) struct Answer {
     pub status: u16,
@@ -27,6 +31,7 @@ impl Exchange {
     pub fn start(address: SocketAddr, message: &[u8], timeout: Duration) -> Result<Self> {
         let mut stream = TcpStream::connect_timeout(&address, timeout)?;
         stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(TICK))?;
         stream.set_write_timeout(Some(timeout))?;
         // The answer, or the lack of one, will tell why it stopped reading.
         let _ = stream.write_all(message);
@@ -36,7 +41,7 @@ impl Exchange {
     /// An error's kind is `TimedOut` if the answer is late, `FileTooLarge` if it is endless, and `InvalidData` if it is
     /// not HTTP. Any other means that the connection was dropped.
     pub fn answer(self, timeout: Duration) -> Result<Answer> {
-        let mut reader = BufReader::new(Bounded { stream: self.0, start: Instant::now(), timeout, bytes: 0 });
+        let mut reader = BufReader::new(Bounded { stream: self.0, start: Stopwatch::start(), timeout, bytes: 0 });
         let mut head = Vec::new();
         while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
             if reader.read_until(b'\n', &mut head)? == 0 {
@@ -68,18 +73,19 @@ impl Exchange {
 /// Bounds the whole answer in time and size, however it trickles in.
 struct Bounded {
     stream: TcpStream,
-    start: Instant,
+    start: Stopwatch,
     timeout: Duration,
     bytes: usize,
 }
 
 impl Read for Bounded {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
-        let left = self.timeout.checked_sub(self.start.elapsed()).filter(|left| !left.is_zero());
-        self.stream.set_read_timeout(Some(left.ok_or(ErrorKind::TimedOut)?))?;
-        let read = match self.stream.read(buffer) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(ErrorKind::TimedOut.into()),
-            read => read?,
+        let read = loop {
+            match self.stream.read(buffer) {
+                _ if self.start.elapsed() > self.timeout => return Err(ErrorKind::TimedOut.into()),
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                read => break read?,
+            }
         };
         self.bytes += read;
         if self.bytes > OUTPUT_BYTES { Err(ErrorKind::FileTooLarge.into()) } else { Ok(read) }

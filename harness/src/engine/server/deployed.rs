@@ -20,8 +20,8 @@ use crate::engine::protocol::Job;
 use crate::engine::services::redis;
 use crate::support::interrupt;
 
-/// HTTP-5.
-const BODY_BYTES: usize = 10 << 20;
+/// The longest body that a server must take. It refuses a longer one (HTTP-5).
+pub(crate) const BODY_BYTES: usize = 10 << 20;
 /// How often it looks at its config file, and for a signal.
 const TICK: Duration = Duration::from_millis(100);
 /// How long a shutdown waits for clients that neither finish nor hang up.

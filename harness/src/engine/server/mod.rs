@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-pub(crate) use self::deployed::{Deployed, Source};
+pub(crate) use self::deployed::{BODY_BYTES, Deployed, Source};
 use self::running::Running;
 use super::driver::Driver;
 use super::process::{self, End, Process};

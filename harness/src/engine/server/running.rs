@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal};
@@ -14,6 +14,7 @@ use super::client::{self, Answer, Exchange};
 use super::reading;
 use crate::engine::protocol::Job;
 use crate::model::{Observation, Outcome, Run, Step};
+use crate::support::clock::Stopwatch;
 use crate::support::layout::Node;
 
 /// How long a server that has dropped a connection is given to show that it is dying.
@@ -125,7 +126,7 @@ impl<'a> Running<'a> {
 
     /// False if the time is up first, or the server exits.
     pub fn wait_until(&self, patience: Duration, mut holds: impl FnMut() -> bool) -> bool {
-        let start = Instant::now();
+        let start = Stopwatch::start();
         while !self.has_exited() && start.elapsed() < patience {
             if holds() {
                 return true;
