@@ -4,14 +4,18 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::terminal::say;
-use crate::engine::{AdapterDriver, CliDriver, Descendants, Driver, ReferenceDriver, ServerDriver, Target, detect};
+use super::terminal::{note, say};
+use crate::engine::{
+    AdapterDriver, Allowance, CliDriver, Descendants, Driver, ReferenceDriver, ServerDriver, Target, detect,
+};
 use crate::judge::Oracle;
+use crate::model::Feature;
 use crate::report::text;
-use crate::support::interrupt;
+use crate::support::text::{WARN, printable, shell_quote};
+use crate::support::{files, interrupt};
 use anyhow::Result;
 use indicatif::ProgressBar;
-use pine_reference::Profile;
+use pine_reference::{Profile, Sandbox};
 
 pub const TIMEOUT: &str = "10";
 
@@ -58,6 +62,47 @@ pub struct Driving {
     /// How long an engine, or the reference, may take over one job
     #[arg(long, value_name = "SECONDS", default_value = TIMEOUT, value_parser = seconds)]
     pub timeout: Duration,
+    #[command(flatten)]
+    pub allowing: Allowing,
+}
+
+/// What an engine may reach. Every command that drives one has these flags.
+#[derive(clap::Args)]
+pub struct Allowing {
+    /// A host that the remote operator may call. May be repeated
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_host: Vec<String>,
+    /// Run your own operators and resources as they are. They reach whatever their params name
+    #[arg(long)]
+    pub real_operators: bool,
+}
+
+impl Allowing {
+    /// Until this is called, an engine may reach nothing.
+    pub fn grant(&self) {
+        Allowance { hosts: self.allow_host.clone(), real_operators: self.real_operators }.grant();
+    }
+
+    /// The flags as they were given.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let hosts = self.allow_host.iter().map(|host| format!("--allow-host {}", shell_quote(host)));
+        hosts.chain(self.real_operators.then(|| "--real-operators".to_owned()))
+    }
+}
+
+/// Starts an adapter, and warns of each feature in its greeting that no case can ask for.
+pub fn start_adapter(command: &str, timeout: Duration) -> Result<AdapterDriver> {
+    let adapter = AdapterDriver::start(command, timeout)?;
+    let known: Vec<String> = Feature::OF_ADAPTERS.iter().map(Feature::to_string).collect();
+    for name in adapter.unknown_features() {
+        let like = files::closest(name, known.iter().map(String::as_str));
+        let hint = like.map_or(String::new(), |known| format!("; did you mean {known:?}?"));
+        note(format!(
+            "{WARN}warning:{WARN:#} {} offers the unknown feature {name:?}{hint}",
+            printable(&adapter.name())
+        ));
+    }
+    Ok(adapter)
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -97,12 +142,13 @@ pub fn supervise() -> Result<Descendants> {
 impl Engines {
     /// Starts each, and says what it is. `profile` stands in for `--profile`.
     pub fn targets(&self, profile: Option<Profile>) -> Result<Vec<Target>> {
+        self.driving.allowing.grant();
         let mut drivers: Vec<Box<dyn Driver>> = Vec::new();
         for command in &self.cli {
             drivers.push(Box::new(CliDriver::new(command, self.driving.timeout)?));
         }
         for command in &self.adapter {
-            drivers.push(Box::new(AdapterDriver::start(command, self.driving.timeout)?));
+            drivers.push(Box::new(start_adapter(command, self.driving.timeout)?));
         }
         for command in &self.server {
             drivers.push(Box::new(ServerDriver::new(command, self.driving.timeout)?));
@@ -129,11 +175,16 @@ impl EngineArgs {
 
     /// `profile` is for the reference.
     pub fn driver(&self, profile: Option<Profile>) -> Result<Box<dyn Driver>> {
+        self.driving.allowing.grant();
+        let mut sandbox = Sandbox::default();
+        sandbox.allowed_hosts.clone_from(&self.driving.allowing.allow_host);
         Ok(match (&self.cli, &self.adapter, &self.server) {
             (Some(command), ..) => Box::new(CliDriver::new(command, self.driving.timeout)?),
             (.., Some(command)) => Box::new(ServerDriver::new(command, self.driving.timeout)?),
-            (_, Some(command), _) => Box::new(AdapterDriver::start(command, self.driving.timeout)?),
-            _ => Box::new(ReferenceDriver::new(profile.unwrap_or_default()).with_timeout(self.driving.timeout)),
+            (_, Some(command), _) => Box::new(start_adapter(command, self.driving.timeout)?),
+            _ => Box::new(
+                ReferenceDriver::in_sandbox(profile.unwrap_or_default(), sandbox).with_timeout(self.driving.timeout),
+            ),
         })
     }
 }

@@ -62,7 +62,8 @@ impl Args {
         let suite = (!baselines.is_empty() || !self.sources.flags().is_empty())
             .then(|| Suite::load(&self.sources))
             .transpose()?;
-        let own = self.pipeline.open(&indicatif::ProgressBar::hidden())?;
+        let own =
+            self.pipeline.open(&indicatif::ProgressBar::hidden(), self.engines.driving.allowing.real_operators)?;
         self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
         files::prepare_folder(&self.out)?;
         let _descendants = supervise()?;

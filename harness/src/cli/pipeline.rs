@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::terminal::{note, say};
 use crate::author::lint;
-use crate::engine::Target;
+use crate::engine::{Target, check_spelling};
 use crate::fuzz::Reach;
 use crate::judge::Oracle;
 use crate::model::{Feature, Redis, needs};
@@ -33,11 +33,8 @@ pub struct PipelineArgs {
     /// Resources, by name
     #[arg(long, value_name = "FILE", requires = "config")]
     static_resources: Option<PathBuf>,
-    /// Run your own operators in the engine, in place of stand-ins. They reach whatever their params name
-    #[arg(long, requires = "config")]
-    real_operators: bool,
     /// With --real-operators: what the test's own Redis holds at the start, as a case's `redis`
-    #[arg(long, value_name = "FILE", requires = "real_operators")]
+    #[arg(long, value_name = "FILE", requires_all = ["real_operators", "config"])]
     redis: Option<PathBuf>,
     /// What stand-ins write: an object with a list of values for each field [default: guesses]
     #[arg(long, value_name = "FILE", requires = "config")]
@@ -60,7 +57,7 @@ pub struct Opened {
 
 impl PipelineArgs {
     /// `None` without `--config`. `bar` follows the bytes of the requests.
-    pub fn open(&self, bar: &ProgressBar) -> Result<Option<Opened>> {
+    pub fn open(&self, bar: &ProgressBar, real_operators: bool) -> Result<Option<Opened>> {
         let (Some(config), Some(path)) = (&self.config, &self.request) else { return Ok(None) };
         let mut surroundings = Map::new();
         if let Some(path) = &self.static_resources {
@@ -70,8 +67,9 @@ impl PipelineArgs {
             surroundings.insert("redis".to_owned(), serde_json::to_value(files::load::<Redis>(path)?)?);
         }
         let given = self.stand_in_values.as_deref().map(files::load).transpose()?.unwrap_or_default();
-        let pipeline =
-            Pipeline::new(&files::read(config)?, surroundings, self.real_operators, self.recall_rows as usize);
+        let text = files::read(config)?;
+        check_spelling(&text).with_context(|| config.display().to_string())?;
+        let pipeline = Pipeline::new(&text, surroundings, real_operators, self.recall_rows as usize);
         let pipeline = pipeline.with_context(|| config.display().to_string())?;
 
         let read = || -> Result<_> {

@@ -137,6 +137,7 @@ impl Args {
         flags.extend(baseline.map(|path| format!("--baseline {}", shell_quote(&path.to_string_lossy()))));
         flags.extend(self.level.map(|level| format!("--level {}", level.name())));
         flags.extend(self.engine.driving.timeout_flag());
+        flags.extend(self.engine.driving.allowing.flags());
         flags
     }
 

@@ -3,9 +3,9 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use pine_reference::Profile;
 
-use super::engine::{seconds, supervise};
+use super::engine::{Allowing, seconds, start_adapter, supervise};
 use super::terminal::{progress, say};
-use crate::engine::{AdapterDriver, Driver, detect};
+use crate::engine::{Driver, detect};
 use crate::judge::soak::soak;
 use crate::judge::{Oracle, Verdict};
 use crate::model::{Sources, Suite, skip_reason};
@@ -37,6 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
     timeout: Duration,
     #[command(flatten)]
+    allowing: Allowing,
+    #[command(flatten)]
     sources: Sources,
 }
 
@@ -47,7 +49,8 @@ impl Args {
         let ids = if is_default { CASES.map(str::to_owned).into() } else { suite.pick(&self.filter)? };
         suite.expand(&ids, 1)?;
         let _descendants = supervise()?;
-        let driver = AdapterDriver::start(&self.adapter, self.timeout)?;
+        self.allowing.grant();
+        let driver = start_adapter(&self.adapter, self.timeout)?;
         let identity = detect(&driver, self.profile, 1)?;
         say(text::header(&driver.name(), &identity));
 

@@ -48,7 +48,8 @@ impl Args {
     }
 
     fn verify(&self, bar: &indicatif::ProgressBar) -> Result<bool> {
-        let opened = self.pipeline.open(bar)?.context("--config is needed")?;
+        let opened =
+            self.pipeline.open(bar, self.engines.driving.allowing.real_operators)?.context("--config is needed")?;
         self.out.iter().try_for_each(|folder| files::prepare_folder(folder))?;
         let _descendants = supervise()?;
         let (path, timeout, jobs) = (opened.path.clone(), self.engines.driving.timeout, self.engines.driving.jobs());

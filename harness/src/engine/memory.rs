@@ -3,6 +3,8 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use super::descendants::all_processes;
+
 const INTERVAL: Duration = Duration::from_millis(100);
 
 /// Does `work`, and gives the resident bytes of a process group at even intervals meanwhile.
@@ -24,13 +26,6 @@ pub(super) fn watch<T>(group: u32, work: impl FnOnce() -> T) -> (T, Vec<u64>) {
 
 /// The whole group counts, since the engine may run behind a script.
 fn resident_bytes(group: u32) -> u64 {
-    let pages = |entry: std::fs::DirEntry| {
-        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
-        // These are the fields from the third on, as proc(5) numbers them.
-        let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-        let (own_group, pages) = (fields.get(5 - 3)?.parse(), fields.get(24 - 3)?.parse::<u64>());
-        pages.ok().filter(|_| own_group == Ok(group))
-    };
-    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.filter_map(pages).sum::<u64>() * rustix::param::page_size() as u64
+    let members = all_processes().filter(|process| process.pgrp as u32 == group);
+    members.map(|process| process.rss).sum::<u64>() * rustix::param::page_size() as u64
 }

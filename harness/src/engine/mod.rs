@@ -5,6 +5,7 @@ mod cli;
 mod descendants;
 mod detect;
 mod driver;
+mod guard;
 mod memory;
 pub(crate) mod play;
 mod process;
@@ -23,14 +24,16 @@ pub use detect::detect;
 #[doc(hidden)]
 pub use driver::Death;
 pub use driver::{Driver, Target};
+pub use guard::{Allowance, Refused};
+pub(crate) use guard::{case_without_secrets, check_spelling, without_secrets};
 pub use play::play;
 pub(crate) use play::{play_alone, play_as};
 pub use process::OUTPUT_BYTES;
 pub use protocol::Job;
 pub use reference::ReferenceDriver;
 pub(crate) use reference::{TimeLimit, run_of};
-pub use server::ServerDriver;
-pub(crate) use server::{Deployed, Source};
 #[allow(unused_imports, reason = "for telling a request that a server must refuse")]
 pub(crate) use server::BODY_BYTES;
+pub use server::ServerDriver;
+pub(crate) use server::{Deployed, Source};
 pub(crate) use services::StandIn;

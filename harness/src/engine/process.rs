@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
+use super::descendants::change_running_groups;
 use super::sanitizer;
 use crate::model::Outcome;
 use crate::support::clock::Stopwatch;
@@ -31,15 +32,18 @@ pub(super) fn split(command: &str) -> Result<Vec<String>> {
     }
 }
 
-/// A proxy cannot reach the harness's stand-in server. The engine keeps its proxy for other hosts.
-fn bypass_proxies_on_loopback(command: &mut Command) {
+/// The command of these words. A proxy cannot reach the harness's stand-in server, so loopback bypasses it.
+pub(super) fn command(words: &[String]) -> Command {
     const NAMES: [&str; 2] = ["no_proxy", "NO_PROXY"];
-    let hosts = match NAMES.iter().find_map(|name| std::env::var(name).ok().filter(|hosts| !hosts.is_empty())) {
-        Some(all) if all == "*" => all,
-        Some(others) => format!("{others},127.0.0.1"),
-        None => "127.0.0.1".to_owned(),
-    };
-    command.envs(NAMES.map(|name| (name, &hosts)));
+    let mut lists: Vec<String> = NAMES.iter().filter_map(|name| std::env::var(name).ok()).collect();
+    lists.retain(|list| !list.is_empty());
+    lists.dedup();
+    lists.push("127.0.0.1".to_owned());
+    // A star counts only on its own.
+    let hosts = if lists.iter().any(|list| list == "*") { "*".to_owned() } else { lists.join(",") };
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).envs(NAMES.map(|name| (name, &hosts))).stdin(Stdio::null());
+    command
 }
 
 pub(super) enum End {
@@ -64,11 +68,10 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn spawn(words: &[String], arguments: &[&std::ffi::OsStr], stdin: Stdio) -> Result<Self> {
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        bypass_proxies_on_loopback(&mut command);
-        let mut child = command.process_group(0).spawn().with_context(|| format!("cannot start {:?}", words[0]))?;
+    pub fn spawn(command: &mut Command) -> Result<Self> {
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn();
+        let mut child = child.with_context(|| format!("cannot start {:?}", command.get_program()))?;
+        change_running_groups(|groups| groups.insert(child.id()));
         let stdin = child.stdin.take().map(OwnedFd::from);
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let (stdin, pipes) = (stdin.map(Into::into), pipes.map(|pipe| pipe.map(Into::into)));
@@ -192,6 +195,8 @@ impl Process {
         // These fail only if there is nothing left to kill.
         let _ = rustix::process::kill_process_group(group, Signal::KILL);
         let _ = self.child.kill();
+        // Once it is reaped, its number may go to another process.
+        change_running_groups(|groups| groups.remove(&self.child.id()));
         self.status = Some(self.child.wait().unwrap_or(ExitStatus::from_raw(9)));
         while rustix::process::waitpgid(group, WaitOptions::empty()).is_ok() {}
     }

@@ -47,7 +47,7 @@ pub struct Job {
     #[serde(skip)]
     pub(crate) stand_in_port: Option<u16>,
     #[serde(skip)]
-    pub(crate) gate: Option<Arc<Gate>>,
+    pub(crate) gate: Option<Gate>,
     /// The job's Redis. The reference in this process uses it, and for another engine it is copied to a real one.
     #[serde(skip)]
     pub(crate) redis: Option<MemoryRedis>,

@@ -135,7 +135,9 @@ impl ReferenceDriver {
         sandbox.allowed_hosts.extend(job.stand_in_port.map(|port| format!("127.0.0.1:{port}")));
         let mut registry = Registry::builtin_in(&sandbox);
         log.register(&mut registry);
-        redis::register(&mut registry, job, &sandbox);
+        // Static resources take the place of all others (RESOURCE-4).
+        let with_connections = if job.resources.is_none() { &job.config } else { "{}" };
+        redis::register(&mut registry, with_connections, job.redis.as_ref(), &sandbox);
         let engine = Engine::load(&job.config, &registry, self.profile)?;
         let resources =
             job.resources.as_deref().map(json::parse::<Value>).transpose().map_err(ConfigError::Malformed)?;

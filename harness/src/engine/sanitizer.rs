@@ -9,7 +9,8 @@ const KEPT_BYTES: usize = 6000;
 
 /// The first report, with what follows it.
 pub(super) fn find_report(stderr: &[u8]) -> Option<Outcome> {
-    let stderr = String::from_utf8_lossy(stderr);
+    // A sanitizer colours its report if its options say `color=always`.
+    let stderr = anstream::adapter::strip_str(&String::from_utf8_lossy(stderr)).to_string();
     let mut start = 0;
     for line in stderr.split_inclusive('\n') {
         if starts_a_report(line.trim_end()) {

@@ -105,7 +105,9 @@ impl<'a> Runner<'a> {
             shard: None,
             results,
             incidents,
-            sources: from_files.map(|case| (case.id.clone(), shortened(&case.source))).collect(),
+            sources: from_files
+                .map(|case| (case.id.clone(), shortened(&crate::engine::case_without_secrets(case))))
+                .collect(),
         })
     }
 

@@ -225,6 +225,11 @@ impl Scenario {
         Some(Self { config: config.inline().into(), fixed_storage: None, ..self.clone() })
     }
 
+    /// The config, and each that a server is to reload.
+    pub(crate) fn configs(&self) -> impl Iterator<Item = &str> {
+        [&*self.config].into_iter().chain(self.session.steps.iter().filter_map(ServerStep::new_config))
+    }
+
     /// Whether one of its operators is a `transform_redis_set`.
     pub(crate) fn writes_to_redis(&self) -> bool {
         self.config.contains("\"transform_redis_set\"")

@@ -16,7 +16,9 @@ pub fn read_deep<T: DeserializeOwned>(text: &str) -> Result<T, String> {
         _ => {
             let mut parser = serde_json::Deserializer::from_str(text);
             parser.disable_recursion_limit();
-            T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| error.to_string())
+            T::deserialize(&mut parser)
+                .and_then(|value| parser.end().map(|()| value))
+                .map_err(|error| error.to_string())
         }
     })
 }

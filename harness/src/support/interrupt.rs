@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use procfs_core::FromRead;
+use procfs_core::process::Status;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -36,9 +38,7 @@ pub fn listen() -> anyhow::Result<()> {
 
 /// Only Linux tells this without `unsafe`.
 fn is_ignored(signal: i32) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
+    Status::from_file("/proc/self/status").is_ok_and(|status| status.sigign & (1 << (signal - 1)) != 0)
 }
 
 /// Fails once a stop has been asked for.

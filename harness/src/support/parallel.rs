@@ -1,8 +1,9 @@
 //! Work on several threads, with results in the order of the input.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::interrupt::{self, Interrupted};
 
@@ -14,32 +15,22 @@ pub fn map_until<T: Sync, R: Send>(
     work: impl Fn(&T) -> Result<R> + Sync,
     is_last: impl Fn(&R) -> bool + Sync,
 ) -> Result<Vec<Option<R>>> {
-    let (next, stop) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let worker = || {
-        let mut done = Vec::new();
-        while !stop.load(Ordering::Relaxed) && !interrupt::requested() {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { break };
-            let result = work(item);
+    let mut results: Vec<Option<Result<R>>> = items.iter().map(|_| None).collect();
+    let stop = AtomicBool::new(false);
+    let goes_on = || !stop.load(Ordering::Relaxed) && !interrupt::requested();
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(items.len()).max(1)).build()?;
+    threads.install(|| {
+        // A bridge hands the items out in their order.
+        items.iter().zip(&mut results).take_while(|_| goes_on()).par_bridge().for_each(|(item, slot)| {
+            let result = slot.insert(work(item));
             stop.fetch_or(result.as_ref().map_or(true, &is_last), Ordering::Relaxed);
-            done.push((index, result));
-        }
-        done
-    };
-    let done: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(worker)).collect();
-        let own = worker();
-        let joined = threads.into_iter().map(|thread| thread.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
-        joined.flatten().chain(own).collect()
+        });
     });
-    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
-    for (index, result) in done {
-        match result {
-            Err(error) if error.is::<Interrupted>() => {}
-            result => results[index] = Some(result?),
-        }
-    }
-    Ok(results)
+    let unless_cut_short = |result| match result {
+        Some(Err(error)) if anyhow::Error::is::<Interrupted>(&error) => Ok(None),
+        result => Option::transpose(result),
+    };
+    results.into_iter().map(unless_cut_short).collect()
 }
 
 /// Maps all of `items`, or fails.

@@ -29,6 +29,14 @@ fn one_process_serves_every_case_and_its_greeting_names_the_engine() {
 }
 
 #[test]
+fn an_unknown_feature_in_the_greeting_gets_a_warning() {
+    let project = project("true");
+    project.write("adapter.sh", project.read("adapter.sh").replace("telepathy", "Probe"));
+    let ran = project.run_adapter("").exits(0).warns(r#"unknown feature "Probe"; did you mean "probe"?"#);
+    assert!(!ran.stderr.contains("close"));
+}
+
+#[test]
 fn it_never_sees_the_expectation() {
     let project = project(r#"printf '%s' "$line" > job"#);
     project.run_adapter("").exits(0);

@@ -18,5 +18,6 @@ mod redis;
 mod runners;
 mod saved_files;
 mod servers;
+mod services;
 mod surroundings;
 mod verdicts;

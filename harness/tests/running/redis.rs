@@ -42,6 +42,16 @@ fn without_redis_server_only_the_reference_in_process_runs_the_cases() {
 }
 
 #[test]
+fn valkey_serves_too_and_is_started_in_the_c_locale() {
+    let project = Project::new(&[]);
+    project.add("write", &writing(json!({"addr": "127.0.0.1:0"})));
+    project.write("bin/valkey-server", "#!/bin/sh\necho \"my locale is $LC_ALL\"");
+    let run = format!("pine-conform run --cases cases --spec spec.md {ADAPTER}");
+    let line = format!("chmod +x bin/*; PATH=${{PATH%%:*}}:$PWD/bin; LANG=xx_XX {run}");
+    project.shell(&line).exits(2).warns("valkey-server did not start").warns("my locale is C");
+}
+
+#[test]
 fn what_redis_holds_afterwards_is_compared_whole() {
     let (project, mut case) = (Project::new(&[]), writing(json!({"addr": "127.0.0.1:0"})));
     case["expect"]["redis"].as_object_mut().unwrap().remove("other");

@@ -38,6 +38,23 @@ fn a_hang_up_stops_a_campaign_unless_it_runs_under_nohup() {
 }
 
 #[test]
+fn a_server_and_its_children_end_when_the_harness_is_killed() {
+    let project = Project::new(&[("a", "ok")]);
+    project.write("server.sh", "exec 3> held; sleep 60 && touch outlived & kill -KILL $PPID; wait");
+    // The reader ends once no process holds the pipe.
+    let run = "pine-conform run --cases cases --spec spec.md --server 'sh server.sh {config} {port}'";
+    project.shell(&format!("mkfifo held; {run} & cat held")).exits(0);
+    assert!(!project.path("outlived").exists());
+}
+
+#[test]
+fn a_coloured_sanitizer_report_is_seen() {
+    let project = Project::new(&[("a", "deed")]);
+    project.runner(r"*deed*) printf '\033[1ma.cpp:1:2:\033[1m\033[31m runtime error: \033[0moverflow\n' >&2;;");
+    project.run_runner("").exits(1).says("a.cpp:1:2: runtime error: overflow");
+}
+
+#[test]
 fn time_in_which_the_harness_is_stopped_is_not_the_engines() {
     // The engine needs a moment more once the harness is back, so its answer cannot be waiting in the pipe.
     let stop = "kill -STOP $PPID; sleep 4; kill -CONT $PPID; sleep 0.2";
@@ -54,14 +71,16 @@ fn a_stand_in_asks_its_client_to_hang_up_and_is_reached_without_a_proxy() {
     project.add("a", &remote);
     project.write(
         "call.sh",
-        r#"exec 3<> "/dev/tcp/127.0.0.1/$1"; printf 'POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n' >&3; head -n 4 <&3"#,
+        r#"exec 3<> "/dev/tcp/127.0.0.1/$1"; printf 'POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n' >&3; cat <&3"#,
     );
     let call = r#"bash call.sh $(sed 's/.*"port": \([0-9]*\).*/\1/' "$2") > head; echo "$no_proxy $NO_PROXY" > hosts"#;
     project.runner(&format!(r#"*'"ok"'*) {call};;"#));
     let run = "pine-conform run --cases cases --spec spec.md --cli 'sh runner.sh' --storage row";
-    project.shell(&format!("no_proxy=corp.example {run}")).exits(0);
-    assert!(project.read("head").contains("Connection: close"));
+    project.shell(&format!("no_proxy=corp.example NO_PROXY= {run}")).exits(0);
+    assert!(project.read("head").contains("connection: close"));
     assert_eq!(project.read("hosts"), "corp.example,127.0.0.1 corp.example,127.0.0.1\n");
+    project.shell(&format!("no_proxy=a NO_PROXY=b {run}")).exits(0);
+    assert_eq!(project.read("hosts"), "a,b,127.0.0.1 a,b,127.0.0.1\n");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use pine_reference::{Profile, Switch, Value};
 use super::pin;
 use super::recorder::{Recorder, reference_failure};
 use crate::author::lint;
+use crate::engine::{check_spelling, without_secrets};
 use crate::judge::Oracle;
 use crate::model::{Alternative, Case, Expect, ExpectedPhase, Scenario, canonical, needs};
 
@@ -35,12 +36,16 @@ pub(crate) struct Finished {
 impl Recorder<'_> {
     /// The case that expects what the engine does, and what its author should know.
     pub fn new_case(&self, draft: &Draft) -> Result<(Case, Vec<String>)> {
+        check_spelling(&draft.config)?;
         let mut draft = draft.clone();
         let (mut scenario, parts) = draft.scenario().map_err(|cause| anyhow!(cause))?;
         if let Some(reason) = self.engine.identity.lacks(&needs::implied(&parts, None, None)) {
             bail!("nothing was recorded: {reason}");
         }
         let mut warnings = lint::ignored_in_request(parts.get("data"));
+        for place in without_secrets(&draft.config).1 {
+            warnings.push(format!("the case is saved without the address or secret in {place}"));
+        }
         if let Some((config, warning)) = pin::recalls(&scenario, &self.oracle)? {
             (scenario.config, draft.config) = (config.as_str().into(), config);
             warnings.push(warning);
@@ -110,7 +115,7 @@ impl Draft {
         fn json(value: &impl serde::Serialize) -> Option<String> {
             serde_json::to_string(value).ok().filter(|text| text != "[]")
         }
-        let mut entries = self.inputs();
+        let mut entries = Self { config: without_secrets(&self.config).0, ..self.clone() }.inputs();
         entries.extend([
             ("title", json(&self.title)),
             ("note", self.note.as_ref().and_then(json)),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
-use crate::engine::process::{End, Process};
+use crate::engine::process::{self, End, Process};
 use crate::engine::protocol::{self, Greeting, Job};
 use crate::model::{Circumstances, Observation, Outcome, Trial};
 use crate::support::exact::read_deep;
@@ -50,7 +50,7 @@ struct Heading {
 
 impl Adapter {
     pub fn start(words: &[String], timeout: Duration) -> Result<(Self, Greeting)> {
-        let process = Process::spawn(words, &[], Stdio::piped())?;
+        let process = Process::spawn(process::command(words).stdin(Stdio::piped()))?;
         let mut adapter = Self { process, id: FIRST_ID, answered: VecDeque::new(), repeated: None };
         let (command, timeout) = (words.join(" "), timeout.saturating_mul(START_UP));
         let greeting = match adapter.exchange(&[], timeout, "pine_adapter")? {

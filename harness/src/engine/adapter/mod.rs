@@ -11,6 +11,7 @@ use anyhow::Result;
 use self::conversation::Adapter;
 use super::driver::{Death, Driver};
 use super::memory;
+use super::play::with_real_redis;
 use super::process;
 use super::protocol::{Greeting, Job};
 use super::services::redis;
@@ -57,7 +58,7 @@ impl AdapterDriver {
         ask: impl FnOnce(&mut Adapter, &Job) -> Result<Observation>,
     ) -> Result<Observation> {
         let mut adapter = self.fresh()?;
-        let mut observation = redis::beside(job, |job| ask(&mut adapter, job))?;
+        let mut observation = with_real_redis(job, |job| ask(&mut adapter, job))?;
         if !observation.circumstances.has_died
             && let Some(outcome) = adapter.retire(self.timeout)?
         {
@@ -65,6 +66,12 @@ impl AdapterDriver {
             observation.circumstances = Circumstances { before: Vec::new(), ..adapter.circumstances(true) };
         }
         Ok(observation)
+    }
+
+    /// The features in its greeting that the harness does not know.
+    pub(crate) fn unknown_features(&self) -> impl Iterator<Item = &String> {
+        let is_known = |name: &String| Feature::OF_ADAPTERS.iter().any(|feature| feature.to_string() == *name);
+        self.greeting.features.iter().filter(move |name| !is_known(name))
     }
 
     fn fresh(&self) -> Result<Adapter> {
@@ -100,7 +107,7 @@ impl Driver for AdapterDriver {
     fn run(&self, job: &Job) -> Result<Observation> {
         let idle = lock(&self.idle).pop();
         let mut adapter = idle.map_or_else(|| self.fresh(), Ok)?;
-        let observation = redis::beside(job, |job| adapter.ask(job, self.timeout))?;
+        let observation = with_real_redis(job, |job| adapter.ask(job, self.timeout))?;
         match observation.disorder() {
             _ if !observation.circumstances.has_died => lock(&self.idle).push(adapter),
             // An earlier job may have killed it, so this one gets a process of its own.

@@ -4,7 +4,7 @@ mod output;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use pine_reference::{Value, json};
 use tempfile::TempDir;
 
 use super::driver::Driver;
+use super::play::with_real_redis;
 use super::process::{self, End, Process};
 use super::protocol::Job;
 use super::services::redis;
@@ -46,8 +47,8 @@ impl CliDriver {
             }
             files.push((flag, path));
         }
-        let arguments: Vec<_> = files.iter().flat_map(|(flag, path)| [flag.as_ref(), path.as_os_str()]).collect();
-        let mut process = Process::spawn(&self.words, &arguments, Stdio::null())?;
+        let arguments = files.iter().flat_map(|(flag, path)| [flag.as_ref(), path.as_os_str()]);
+        let mut process = Process::spawn(process::command(&self.words).args(arguments))?;
         let outcome = match process.wait(&[], self.timeout, |_| false)? {
             End::Exited(status) => process.sanitizer_report().unwrap_or_else(|| read_exit(&process, status, job)),
             End::Cut(outcome) => outcome,
@@ -96,7 +97,7 @@ impl Driver for CliDriver {
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {
-        redis::beside(job, |job| {
+        with_real_redis(job, |job| {
             let mut observation = Observation::default();
             for request in job.requests() {
                 let (outcome, stderr) = self.run_request(job, request)?;

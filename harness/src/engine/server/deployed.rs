@@ -16,7 +16,6 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use pine_reference::{Context, Engine, Execution, Host, Phase, Profile, Registry, Request, Sandbox, Trace, Value};
 
-use crate::engine::protocol::Job;
 use crate::engine::services::redis;
 use crate::support::interrupt;
 
@@ -53,9 +52,9 @@ fn version(path: &Path) -> Option<Version> {
 impl Source {
     fn load(&self) -> Result<Engine, String> {
         let config = crate::support::files::read(&self.config).map_err(|cause| format!("{cause:#}"))?;
-        let (job, mut registry) = (Job::new(config, Vec::new()), Registry::builtin_in(&self.sandbox));
-        redis::register(&mut registry, &job, &self.sandbox);
-        Engine::load(&job.config, &registry, self.profile).map_err(|error| error.wrapped())
+        let mut registry = Registry::builtin_in(&self.sandbox);
+        redis::register(&mut registry, &config, None, &self.sandbox);
+        Engine::load(&config, &registry, self.profile).map_err(|error| error.wrapped())
     }
 }
 

@@ -7,7 +7,6 @@ mod running;
 mod steps;
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +15,7 @@ use tempfile::TempDir;
 pub(crate) use self::deployed::{BODY_BYTES, Deployed, Source};
 use self::running::Running;
 use super::driver::Driver;
+use super::play::with_real_redis;
 use super::process::{self, End, Process};
 use super::protocol::Job;
 use super::services::{Port, redis};
@@ -49,7 +49,7 @@ impl ServerDriver {
         std::fs::write(&config, &job.config).with_context(|| format!("cannot write {}", config.display()))?;
         let (path, number) = (config.to_string_lossy(), port.address.port().to_string());
         let words = self.words.iter().map(|word| word.replace("{port}", &number).replace("{config}", &path));
-        let mut process = Process::spawn(&Vec::from_iter(words), &[], Stdio::null())?;
+        let mut process = Process::spawn(&mut process::command(&Vec::from_iter(words)))?;
 
         let server = Running::new(job, port.address, &config, process.id(), self.timeout);
         let (played, end) = process.attend(|| server.play(), |status| server.note_exit(status))?;
@@ -102,6 +102,6 @@ impl Driver for ServerDriver {
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {
-        redis::beside(job, |job| self.serve(job))
+        with_real_redis(job, |job| self.serve(job))
     }
 }

@@ -7,13 +7,12 @@ use std::process::ExitStatus;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::Result;
 use rustix::process::{Pid, Signal};
 
 use super::client::{self, Answer, Exchange};
 use super::reading;
 use crate::engine::protocol::Job;
-use crate::model::{Observation, Outcome, Run, Step};
+use crate::model::{Observation, Outcome, Run, Session, Step};
 use crate::support::clock::Stopwatch;
 use crate::support::layout::Node;
 
@@ -58,13 +57,14 @@ impl<'a> Running<'a> {
         is_orderly && self.terminated.get().is_some()
     }
 
-    /// `None` if the server never became ready.
-    pub fn play(&self) -> Result<Option<Observation>> {
-        if !self.wait_until(self.timeout, || self.get("/health").is_ok_and(|answer| answer.status != 503)) {
-            return Ok(None);
-        }
+    /// False if it never becomes ready.
+    pub fn wait_until_ready(&self) -> bool {
+        self.wait_until(self.timeout, || self.get("/health").is_ok_and(|answer| answer.status != 503))
+    }
+
+    /// Sends the job's requests. Gives what was seen, and the message of the last that is judged.
+    pub fn send_requests(&self, session: &Session) -> (Observation, Vec<u8>) {
         let mut observation = Observation::default();
-        let session = self.job.trial.as_ref().map(|trial| trial.scenario.session.clone()).unwrap_or_default();
         let judged: Vec<usize> = session.judged_requests().collect();
         let mut last_judged = Vec::new();
         for step in &self.job.steps {
@@ -89,14 +89,10 @@ impl<'a> Running<'a> {
             let exchanges: Vec<_> = messages.iter().map(|message| self.start(message)).collect();
             observation.runs.extend(exchanges.into_iter().map(|exchange| self.finish(exchange)));
         }
-        if observation.disorder().is_none() {
-            for step in &session.steps {
-                observation.steps.push(self.take(step, &last_judged)?);
-            }
-        } else {
+        if observation.disorder().is_some() {
             self.wait_until(AFTERMATH, || false);
         }
-        Ok(Some(observation))
+        (observation, last_judged)
     }
 
     /// Snapshots come only with the trace, so that is asked for if any operator may be debugged.

@@ -11,8 +11,8 @@ use pine_reference::{Row, Value};
 
 use super::client::Exchange;
 use super::running::Running;
-use crate::engine::play::config_for_services;
-use crate::model::{Action, Outcome, Run, ServerStep};
+use crate::engine::guard;
+use crate::model::{Action, Observation, Outcome, Run, ServerStep};
 use crate::support::exact::read_exactly;
 
 /// Pineapple's servers look at their config every two seconds.
@@ -26,8 +26,23 @@ const PAUSE: Duration = Duration::from_millis(10);
 const MOST_ANSWERS: usize = 3;
 
 impl Running<'_> {
+    /// Sends the job's requests, and then takes its session's steps. `None` if the server never became ready.
+    pub fn play(&self) -> Result<Option<Observation>> {
+        if !self.wait_until_ready() {
+            return Ok(None);
+        }
+        let session = self.job.trial.as_ref().map(|trial| trial.scenario.session.clone()).unwrap_or_default();
+        let (mut observation, last_judged) = self.send_requests(&session);
+        if observation.disorder().is_none() {
+            for step in &session.steps {
+                observation.steps.push(self.take(step, &last_judged)?);
+            }
+        }
+        Ok(Some(observation))
+    }
+
     /// Gives what was seen, in the form that a case expects it. Each request that it sends is `message`.
-    pub fn take(&self, step: &ServerStep, message: &[u8]) -> Result<Row> {
+    fn take(&self, step: &ServerStep, message: &[u8]) -> Result<Row> {
         let mut seen = Row::new();
         let mut note = |key: &str, value| seen.insert(key.to_owned(), value);
         let before = self.ask(message);
@@ -127,7 +142,7 @@ impl Running<'_> {
     fn replace_config(&self, config: &str) -> Result<()> {
         let draft = self.config.with_extension("new");
         let replace = || {
-            std::fs::write(&draft, config_for_services(config, self.job))?;
+            std::fs::write(&draft, guard::redirect(config, self.job.stand_in_port, self.job.redis_port))?;
             let later = self.config.metadata()?.modified()?.max(SystemTime::now()) + Duration::from_secs(2);
             std::fs::File::options().write(true).open(&draft)?.set_modified(later)?;
             std::fs::rename(&draft, self.config)

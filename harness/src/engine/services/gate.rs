@@ -1,54 +1,37 @@
 //! Keeps one request in flight, by holding back the stand-in's answer to it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use tokio::sync::watch;
 
-type Reply = Box<dyn FnOnce() + Send>;
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gate(watch::Sender<State>);
 
-#[derive(Default)]
-pub(crate) struct Gate(Mutex<State>);
-
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 enum State {
     #[default]
     Open,
     Catching,
-    Holding(Reply),
+    Holding,
 }
 
 impl Gate {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The next reply waits for [`open`](Self::open). Those after it pass.
+    /// The next answer waits for [`open`](Self::open). Those after it pass.
     pub fn catch_next(&self) {
-        *self.state() = State::Catching;
+        self.0.send_replace(State::Catching);
     }
 
     pub fn has_caught(&self) -> bool {
-        matches!(*self.state(), State::Holding(_))
+        *self.0.borrow() == State::Holding
     }
 
     pub fn open(&self) {
-        let before = std::mem::take(&mut *self.state());
-        if let State::Holding(reply) = before {
-            reply();
-        }
+        self.0.send_replace(State::Open);
     }
 
-    pub(super) fn pass(&self, reply: impl FnOnce() + Send + 'static) {
-        let mut state = self.state();
-        if matches!(*state, State::Catching) {
-            *state = State::Holding(Box::new(reply));
-        } else {
-            drop(state);
-            reply();
+    /// The stand-in has one thread, so two answers never pass at once.
+    pub(super) async fn pass(&self) {
+        if *self.0.borrow() == State::Catching {
+            self.0.send_replace(State::Holding);
+            let _ = self.0.subscribe().wait_for(|state| *state != State::Holding).await;
         }
-    }
-}
-
-impl std::fmt::Debug for Gate {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Gate").finish_non_exhaustive()
     }
 }

@@ -1,16 +1,20 @@
 //! A stand-in for the server that `transform_by_remote_pineapple` calls.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
+use std::net::TcpListener;
+use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{Method, StatusCode, Uri, header};
 use pine_reference::Value;
-use tiny_http::{Server, StatusCode};
+use tokio::runtime::Builder;
+use tokio::sync::oneshot;
 
-use super::Gate;
+use super::gate::Gate;
+use super::port::Port;
 use crate::engine::process::OUTPUT_BYTES;
 use crate::model::{Downstream, Observation};
 use crate::support::exact::read_exactly;
@@ -20,82 +24,54 @@ const KEPT_REQUESTS: usize = 10_000;
 
 /// It stops when it is dropped.
 pub(crate) struct StandIn {
-    pub port: u16,
-    pub gate: Arc<Gate>,
-    server: Arc<Server>,
-    received: Option<JoinHandle<Vec<Value>>>,
-    /// Dropping this cuts a delay short.
-    running: Option<mpsc::Sender<()>>,
-    /// Holds the port of a stand-in that refuses connections.
-    _holder: Option<TcpStream>,
+    pub port: Port,
+    pub gate: Gate,
+    received: mpsc::Receiver<Value>,
+    _running: oneshot::Sender<()>,
 }
 
 impl StandIn {
     pub fn start(answer: &Downstream) -> Result<Self> {
-        let server = Server::http("127.0.0.1:0").map_err(|error| anyhow!("cannot start a stand-in server: {error}"))?;
-        let mut port = server.server_addr().to_ip().map_or(0, |address| address.port());
-        let mut holder = None;
+        let ((keeper, received), (running, stopped)) = (mpsc::sync_channel(KEPT_REQUESTS), oneshot::channel());
+        let stand_in = Self { port: Port::reserve()?, gate: Gate::default(), received, _running: running };
         if answer.refuses == Some(true) {
-            // Nothing listens on the port of a connection's near end, and no other program can take it meanwhile.
-            let connection = TcpStream::connect(("127.0.0.1", port))?;
-            port = connection.local_addr()?.port();
-            holder = Some(connection);
+            return Ok(stand_in);
         }
-        let server = Arc::new(server);
-        let mut body =
-            answer.text.clone().or(answer.body.as_ref().map(|body| body.get().to_owned())).unwrap_or_default();
-        body += &" ".repeat(answer.pad_to.unwrap_or(0).saturating_sub(body.len()));
-        let (delay, (running, stopped)) = (answer.delay_ms.map(Duration::from_millis), mpsc::channel());
-        let (response, listener) = (response(answer.status.unwrap_or(200), &body), server.clone());
-        let (response, gate): (Arc<str>, Arc<Gate>) = (response.into(), Arc::default());
-        let replies = gate.clone();
-
-        let received = std::thread::spawn(move || {
-            let mut received = Vec::new();
-            for mut request in listener.incoming_requests() {
-                let mut text = String::new();
-                // Java offers an upgrade to HTTP/2, and then the reader is the bare socket, which never ends.
-                let length = request.body_length().unwrap_or(OUTPUT_BYTES).min(OUTPUT_BYTES);
-                // A client that hangs up shows in its own outcome.
-                let _ = request.as_reader().take(length as u64).read_to_string(&mut text);
-                if received.len() < KEPT_REQUESTS {
-                    let body = read_exactly(&text).unwrap_or_else(|_| text.into());
-                    let (method, path) = (request.method().as_str().into(), request.url().into());
-                    received.push(Value::map([("method", method), ("path", path), ("body", body)]));
-                }
-                if let Some(delay) = delay {
-                    let _ = stopped.recv_timeout(delay);
-                }
-                let (mut client, response) = (request.into_writer(), response.clone());
-                replies.pass(move || _ = client.write_all(response.as_bytes()).and_then(|()| client.flush()));
-            }
-            received
-        });
-        Ok(Self { port, gate, server, received: Some(received), running: Some(running), _holder: holder })
+        let routes = routes(answer, stand_in.gate.clone(), keeper)?;
+        let listener = TcpListener::bind(stand_in.port.address).context("cannot start a stand-in server")?;
+        listener.set_nonblocking(true)?;
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        runtime.spawn(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await });
+        std::thread::spawn(move || runtime.block_on(stopped));
+        Ok(stand_in)
     }
 
     /// Adds what was received, and takes this run's port out of error messages, so that they are the same every run.
-    pub fn finish(mut self, mut observation: Observation) -> Observation {
-        self.running = None;
-        self.server.unblock();
-        observation.sent = self.received.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-        observation.hide_port(self.port);
+    pub fn finish(self, mut observation: Observation) -> Observation {
+        observation.sent = self.received.try_iter().collect();
+        observation.hide_port(self.port.address.port());
         observation
     }
 }
 
-/// It asks the client to hang up, which the server's own responses cannot do. A long-lived engine would otherwise keep
-/// a connection open for each job, until the harness has no file descriptors left.
-fn response(status: u16, body: &str) -> String {
-    let (reason, length) = (StatusCode(status).default_reason_phrase(), body.len());
-    format!(
-        "HTTP/1.1 {status} {reason}\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\
-         Connection: close\r\n\r\n{body}"
-    )
-}
-
-impl Drop for StandIn {
-    fn drop(&mut self) {
-        self.server.unblock();
-    }
+/// Gives every request the same answer, and sends each to `keeper`.
+fn routes(answer: &Downstream, gate: Gate, keeper: mpsc::SyncSender<Value>) -> Result<Router> {
+    let mut body = answer.text.clone().or(answer.body.as_ref().map(|body| body.get().to_owned())).unwrap_or_default();
+    body += &" ".repeat(answer.pad_to.unwrap_or(0).saturating_sub(body.len()));
+    // A long-lived engine would otherwise keep a connection open for each job.
+    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CONNECTION, "close")];
+    let response = (StatusCode::from_u16(answer.status.unwrap_or(200))?, headers, Bytes::from(body));
+    let delay = answer.delay_ms.map(Duration::from_millis);
+    let respond = move |method: Method, path: Uri, body: Bytes| async move {
+        let text = String::from_utf8_lossy(&body);
+        let body = read_exactly(&text).unwrap_or_else(|_| text.as_ref().into());
+        let request = [("method", method.as_str().into()), ("path", path.to_string().into()), ("body", body)];
+        let _ = keeper.try_send(Value::map(request));
+        if let Some(delay) = delay {
+            tokio::time::sleep(delay).await;
+        }
+        gate.pass().await;
+        response
+    };
+    Ok(Router::new().fallback(respond).layer(DefaultBodyLimit::max(OUTPUT_BYTES)))
 }

@@ -66,7 +66,9 @@ impl Matrix<'_> {
             for column in &self.columns {
                 results.push(pool.add(column.results(&case.id).chunk_by(CaseResult::is_like).map(result).collect()));
                 let source = column.report.sources.get(&case.id).cloned();
-                let source = source.or_else(|| self.suite.cases.get(&case.id).map(|case| shortened(&case.source)));
+                let source = source.or_else(|| {
+                    self.suite.cases.get(&case.id).map(|case| shortened(&crate::engine::case_without_secrets(case)))
+                });
                 sources.push(pool.add(source.map(|source| printable_lines(&source)).into()));
             }
             let (id, title) = (printable(&case.id), printable(&case.title));

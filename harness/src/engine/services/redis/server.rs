@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -18,12 +17,10 @@ use crate::engine::process::{End, Process};
 
 const START_TIME: Duration = Duration::from_secs(30);
 
-/// Where `redis-server` is, if it is on the PATH.
+/// Where `redis-server` is, or else Valkey's fork of it, if one is on the PATH.
 pub(super) fn program() -> Option<&'static Path> {
-    static FOUND: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let is_program = |path: &PathBuf| path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("redis-server")).find(is_program)
-    });
+    static FOUND: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| which::which("redis-server").or_else(|_| which::which("valkey-server")).ok());
     FOUND.as_deref()
 }
 
@@ -35,16 +32,18 @@ pub(crate) struct RedisServer {
 }
 
 impl RedisServer {
-    pub(super) fn start(address: SocketAddr, contents: &Contents) -> Result<Self> {
+    pub fn start(address: SocketAddr, contents: &Contents) -> Result<Self> {
         let program = program().context("this needs the program redis-server on the PATH; install Redis")?;
         // In an empty folder it finds no data to load.
         let folder = TempDir::with_prefix("pine-conform-").context("cannot make a temporary folder")?;
-        let (program, port) = (program.to_string_lossy(), address.port().to_string());
-        let words = [&*program, "--bind", "127.0.0.1", "--port", &port, "--save", "", "--dir"].map(str::to_owned);
-        let mut process = Process::spawn(&words, &[folder.path().as_os_str()], Stdio::null())?;
+        let mut command = Command::new(program);
+        command.args(["--bind", "127.0.0.1", "--port", &address.port().to_string(), "--save", "", "--dir"]);
+        // It exits if the user's locale is not installed.
+        let mut process = Process::spawn(command.arg(folder.path()).env("LC_ALL", "C").stdin(Stdio::null()))?;
         // Only its own word shows that the port is its own.
         let is_ready = |log: &[u8]| String::from_utf8_lossy(log).contains("Ready to accept connections");
         if !matches!(process.wait(&[], START_TIME, is_ready)?, End::Heard) {
+            let program = program.display();
             bail!("{program} did not start\n{}{}", String::from_utf8_lossy(&process.stdout), process.stderr_excerpt());
         }
         let address = address.to_string();
@@ -55,7 +54,7 @@ impl RedisServer {
         Ok(Self { connection, _process: process, _folder: folder })
     }
 
-    pub(super) fn contents(&self) -> Result<Contents> {
+    pub fn contents(&self) -> Result<Contents> {
         let read = || {
             let mut contents = Contents::new();
             for key in self.connection.query::<(Vec<Vec<u8>>,)>(redis::pipe().keys("*"))?.0 {
