@@ -83,7 +83,7 @@ impl Args {
     fn run_suite(&self, target: &mut Target) -> Result<(Suite, Report)> {
         let (mut sources, jobs, baseline) = (self.sources.clone(), self.engines.driving.jobs(), self.load_baseline()?);
         sources.extra.extend(self.folder.exists().then(|| self.folder.clone()));
-        let mut suite = Suite::load(&sources)?;
+        let mut suite = super::sources::load_suite(&sources)?;
         let ids = suite.pick(&self.filter)?;
         suite.expand(&ids, jobs)?;
         baseline.iter().for_each(|baseline| _ = pin(baseline, &mut target.identity));
@@ -120,7 +120,8 @@ impl Args {
                 Blessing::Changed { text, .. } => {
                     let own = suite.cases[&copy.id].path.clone().filter(|path| path.starts_with(&self.folder));
                     let path = own.unwrap_or_else(|| self.folder.join(format!("{}.json", copy.id)));
-                    let mut diff = diff_lines(&printable(&path.to_string_lossy()), &copy.source, &text);
+                    let mut diff =
+                        diff_lines(&printable(&path.to_string_lossy()), &suite.cases[&copy.id].source, &text);
                     if diff.len() > DIFF_LINES {
                         diff.splice(DIFF_LINES.., [format!("[{} more lines]", diff.len() - DIFF_LINES)]);
                     }

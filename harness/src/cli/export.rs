@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::show::expand_for_reading;
+use super::sources::expand_for_reading;
 use super::terminal::{note, say};
 use crate::judge::shipped;
 use crate::model::Suite;

@@ -8,7 +8,7 @@ use super::pipeline::{PipelineArgs, reach_in_words};
 use super::terminal::{progress, say};
 use crate::fuzz::{Campaign, Finding, Summary, Variations};
 use crate::judge::Baseline;
-use crate::model::{Defect, Shard, Sources, Suite};
+use crate::model::{Defect, Shard, Sources};
 use crate::report::text;
 use crate::support::text::{BAD, BOLD, DIM, GOOD, counted, printable, printable_lines, shell_quote};
 use crate::support::{files, interrupt};
@@ -60,10 +60,9 @@ impl Args {
     pub fn run(self) -> Result<bool> {
         let baselines = self.baseline.iter().map(|path| Baseline::load(path)).collect::<Result<Vec<_>>>()?;
         let suite = (!baselines.is_empty() || !self.sources.flags().is_empty())
-            .then(|| Suite::load(&self.sources))
+            .then(|| super::sources::load_suite(&self.sources))
             .transpose()?;
-        let own =
-            self.pipeline.open(&indicatif::ProgressBar::hidden(), self.engines.driving.allowing.real_operators)?;
+        let own = self.pipeline.open(self.engines.driving.allowing.real_operators)?;
         self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
         files::prepare_folder(&self.out)?;
         let _descendants = supervise()?;

@@ -1,4 +1,5 @@
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -42,7 +43,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let (mut cases, mut taken) = (Vec::new(), HashSet::new());
+        let (mut cases, mut taken) = (Vec::new(), HashMap::new());
         let (mut exact, mut doubtful, mut impossible, mut broken) = (0, 0, 0, 0);
         for (path, relative) in self.fixtures()? {
             let imported = match self.read(&path, &relative) {
@@ -113,16 +114,21 @@ impl Args {
         converted.map_err(|cause| anyhow!("{}: {cause}", path.display()))
     }
 
-    /// `FIXTURE/NAME.json`, or `FIXTURE.json` if the fixture is one case, with a number if that is taken.
-    fn case_file(&self, fixture: &Path, name: Option<&str>, taken: &mut HashSet<PathBuf>) -> PathBuf {
+    /// `FIXTURE/NAME.json`, or `FIXTURE.json` if the fixture is one case, with a number if that is taken. `taken` has
+    /// each name that is, with the last number that was tried after it.
+    fn case_file(&self, fixture: &Path, name: Option<&str>, taken: &mut HashMap<OsString, usize>) -> PathBuf {
         let mut stem = self.out.join(fixture.with_extension(""));
         stem.extend(name.map(slug));
-        let numbered = (1..).map(|number| {
-            let mut file = stem.clone().into_os_string();
-            file.push(if number == 1 { ".json".to_owned() } else { format!("-{number}.json") });
-            PathBuf::from(file)
-        });
-        numbered.into_iter().find(|file| taken.insert(file.clone())).unwrap_or(stem)
+        let stem = stem.into_os_string();
+        let mut file = stem.clone();
+        while taken.contains_key(&file) {
+            let number = taken.entry(stem.clone()).and_modify(|number| *number += 1).or_default();
+            file = stem.clone();
+            file.push(format!("-{number}"));
+        }
+        taken.insert(file.clone(), 1);
+        file.push(".json");
+        file.into()
     }
 }
 

@@ -1,5 +1,6 @@
+use super::sources::load_suite;
 use super::terminal::say;
-use crate::model::{Sources, Suite};
+use crate::model::Sources;
 use crate::support::text::{BOLD, printable};
 use anyhow::{Result, bail};
 
@@ -22,7 +23,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let suite = Suite::load(&self.sources)?;
+        let suite = load_suite(&self.sources)?;
         let index = suite.index();
         let rows: Vec<(&str, String)> = if self.requirements {
             let picked =

@@ -5,9 +5,10 @@ use crate::author::record::{Draft, Recorder};
 use crate::engine::{Target, detect};
 use crate::model::Alternative;
 use crate::model::Sources;
+use crate::pipeline::{Line, Requests};
 use crate::support::files;
 use crate::support::text::{WARN, printable};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use pine_reference::{Profile, Value};
 
 use super::engine::{EngineArgs, oracle, supervise};
@@ -25,9 +26,12 @@ pub struct Args {
     /// A Pineapple config. This flag and the next two also take one dash, as the runner's do
     #[arg(long, value_name = "FILE")]
     config: PathBuf,
-    /// The request
+    /// The request. It may be gzipped, and - is stdin
     #[arg(long, value_name = "FILE")]
     request: PathBuf,
+    /// It is under this key of a log record, as an object or a string. A dot goes one level down
+    #[arg(long, value_name = "KEY")]
+    request_key: Option<String>,
     /// Resources, by name
     #[arg(long, value_name = "FILE")]
     static_resources: Option<PathBuf>,
@@ -87,6 +91,13 @@ impl Args {
         for warning in warnings {
             note(format!("{WARN}warning:{WARN:#} {}", printable(&warning)));
         }
+        // The reference's default is strict, and today's engines would all skip such a case.
+        if self.engine.is_reference() && profile.or(required).is_none() && case.profiles.len() < Profile::ALL.len() {
+            bail!(
+                "nothing was recorded: the profiles differ on this; give --profile nullable for engines since 0.9, or \
+                 --profile strict for the design document"
+            );
+        }
         let Some(file) = file else {
             say(case.source.trim_end());
             return Ok(true);
@@ -111,23 +122,29 @@ impl Args {
     /// The error has a line for every broken file.
     fn read_inputs(&self) -> Result<Draft> {
         let mut faults = Vec::new();
-        let mut read = |path: &Path, is_object: bool| {
-            let checked = files::read(path).and_then(|text| match files::parse::<Value>(&text) {
-                Ok(value) if is_object && value.as_map().is_none() => bail!("{}: expected an object", path.display()),
-                Ok(_) => Ok(text),
-                Err(cause) => bail!("{}: {cause}", path.display()),
-            });
-            checked.map_err(|fault| faults.push(fault.to_string())).unwrap_or_default()
-        };
+        let mut text =
+            |read: Result<String>| read.map_err(|fault| faults.push(format!("{fault:#}"))).unwrap_or_default();
         let draft = Draft {
-            config: read(&self.config, true),
-            data: read(&self.request, false),
-            resources: self.static_resources.as_ref().map(|path| read(path, true)),
-            downstream: self.downstream.as_ref().map(|path| read(path, true)),
-            redis: self.redis.as_ref().map(|path| read(path, true)),
+            config: text(read_object(&self.config)),
+            data: text(self.read_request()),
+            resources: self.static_resources.as_deref().map(read_object).map(&mut text),
+            downstream: self.downstream.as_deref().map(read_object).map(&mut text),
+            redis: self.redis.as_deref().map(read_object).map(&mut text),
             ..Draft::default()
         };
         if faults.is_empty() { Ok(draft) } else { Err(anyhow!(faults.join("\n"))) }
+    }
+
+    fn read_request(&self) -> Result<String> {
+        let (name, mut request) = (self.request.display(), None);
+        for line in Requests::open(&self.request, self.request_key.as_deref())? {
+            let Line { number, text } = line?;
+            let text = text.map_err(|cause| anyhow!("{name}: line {number}: {cause}"))?;
+            if request.replace(text).is_some() {
+                bail!("{name}: a case has one request, and line {number} is a second; pipe one to `--request -`");
+            }
+        }
+        request.ok_or_else(|| anyhow!("{name}: there is no request in it"))
     }
 
     /// The one profile that these requirements hold in, if they do not hold in all.
@@ -143,6 +160,13 @@ impl Args {
         }
         Ok(required)
     }
+}
+
+fn read_object(path: &Path) -> Result<String> {
+    let text = files::read(path)?;
+    let value: Value = files::parse(&text).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    ensure!(value.as_map().is_some(), "{}: expected an object", path.display());
+    Ok(text)
 }
 
 /// Only `.json` files are cases, so any other name gets that ending.

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use indicatif::ProgressBar;
 use serde_json::{Map, Value};
 
 use super::terminal::{note, say};
@@ -27,9 +26,12 @@ pub struct PipelineArgs {
     /// A Pineapple config
     #[arg(long, value_name = "FILE", requires = "request")]
     config: Option<PathBuf>,
-    /// One request, or JSON Lines of them
+    /// Requests: one, JSON Lines, an array or one after another. It may be gzipped, and - is stdin
     #[arg(long, value_name = "FILE", requires = "config")]
     request: Option<PathBuf>,
+    /// Each is under this key of a log record, as an object or a string. A dot goes one level down
+    #[arg(long, value_name = "KEY", requires = "request")]
+    request_key: Option<String>,
     /// Resources, by name
     #[arg(long, value_name = "FILE", requires = "config")]
     static_resources: Option<PathBuf>,
@@ -52,12 +54,12 @@ pub struct Opened {
     /// The file of requests, and its first lines.
     pub path: PathBuf,
     first: Vec<Line>,
-    rest: Requests<'static>,
+    rest: Requests,
 }
 
 impl PipelineArgs {
-    /// `None` without `--config`. `bar` follows the bytes of the requests.
-    pub fn open(&self, bar: &ProgressBar, real_operators: bool) -> Result<Option<Opened>> {
+    /// `None` without `--config`.
+    pub fn open(&self, real_operators: bool) -> Result<Option<Opened>> {
         let (Some(config), Some(path)) = (&self.config, &self.request) else { return Ok(None) };
         let mut surroundings = Map::new();
         if let Some(path) = &self.static_resources {
@@ -72,15 +74,13 @@ impl PipelineArgs {
         let pipeline = Pipeline::new(&text, surroundings, real_operators, self.recall_rows as usize);
         let pipeline = pipeline.with_context(|| config.display().to_string())?;
 
-        let read = || -> Result<_> {
-            bar.set_length(path.metadata().map_or(0, |found| found.len()));
-            let mut rest = Requests::new(bar.wrap_read(files::open(path)?))?;
-            Ok((rest.by_ref().take(SAMPLES).collect::<Result<Vec<_>>>()?, rest))
-        };
-        let (first, rest) = read().with_context(|| path.display().to_string())?;
+        let mut rest = Requests::open(path, self.request_key.as_deref())?;
+        let first = rest.first(SAMPLES)?;
         match &first[..] {
             [] => bail!("{}: there is no request in it", path.display()),
-            [Line { number: 1, text: Err(cause) }] => bail!("{}: {cause}", path.display()),
+            [Line { number, text: Err(cause) }, ..] if first.iter().all(|line| line.text.is_err()) => {
+                bail!("{}: line {number}: {cause}", path.display())
+            }
             _ => Ok(Some(Opened { pipeline, given, path: path.clone(), first, rest })),
         }
     }

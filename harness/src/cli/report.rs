@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::terminal::{note, say};
 use crate::model::Report;
-use crate::model::{Sources, Suite};
+use crate::model::Sources;
 use crate::report::Matrix;
 use crate::support::files;
 use crate::support::text::printable;
@@ -34,7 +34,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let reports = self.load_reports()?;
-        let suite = Suite::load(&self.sources)?;
+        let suite = super::sources::load_suite(&self.sources)?;
         self.html.iter().try_for_each(|path| files::check_output(path, files::Kind::Html))?;
         self.markdown.iter().try_for_each(|path| files::check_output(path, files::Kind::Markdown))?;
         let matrix = Matrix::new(reports, &suite)?;

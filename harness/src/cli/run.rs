@@ -70,11 +70,11 @@ pub fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let (mut suite, baseline) = match (Suite::load(&self.sources), self.baseline.load(self.engine.driving.profile))
-        {
-            (Err(first), Err(second)) => bail!("{first:#}\n{second:#}"),
-            (suite, baseline) => (suite?, baseline?),
-        };
+        let (mut suite, baseline) =
+            match (super::sources::load_suite(&self.sources), self.baseline.load(self.engine.driving.profile)) {
+                (Err(first), Err(second)) => bail!("{first:#}\n{second:#}"),
+                (suite, baseline) => (suite?, baseline?),
+            };
         let picked = suite.pick(&self.filter)?.into_iter().zip(0..);
         let ids: Vec<_> =
             picked.filter(|(_, at)| self.shard.unwrap_or_default().holds(*at)).map(|(id, _)| id).collect();

@@ -1,6 +1,7 @@
+use super::sources::{expand_for_reading, load_suite};
 use super::terminal::say;
+use crate::model::Case;
 use crate::model::Requirement;
-use crate::model::{Case, canonical};
 use crate::model::{Sources, Suite};
 use crate::support::text::{BOLD, DIM, printable, printable_lines};
 use anyhow::{Result, bail};
@@ -25,7 +26,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let mut suite = Suite::load(&self.sources)?;
+        let mut suite = load_suite(&self.sources)?;
         for id in &self.id {
             if let Some(requirement) = suite.spec.get(&id.to_uppercase()).filter(|_| self.part.is_none()) {
                 show_requirement(requirement);
@@ -44,19 +45,6 @@ impl Args {
         }
         Ok(true)
     }
-}
-
-/// Expands the recipes' cases that the filters pick, lays them out as files are, and gives their ids.
-pub(super) fn expand_for_reading(suite: &mut Suite, filters: &[String]) -> Result<Vec<String>> {
-    let mut ids = suite.pick(filters)?;
-    ids.retain(|id| !suite.cases.contains_key(id));
-    suite.expand(&ids, std::thread::available_parallelism().map_or(1, usize::from))?;
-    for case in suite.cases.values_mut().filter(|case| ids.contains(&case.id)) {
-        // A team that reads the cases without the harness has only `needs` to go by.
-        let with_needs = format!("{{\"needs\": {}, {}", serde_json::to_string(&case.needs)?, &case.source[1..]);
-        case.source = canonical(&with_needs).map_err(anyhow::Error::msg)?;
-    }
-    Ok(ids)
 }
 
 fn case_part<'a>(case: &'a Case, part: &str) -> &'a str {

@@ -8,7 +8,7 @@ use super::terminal::{progress, say};
 use crate::engine::{Driver, detect};
 use crate::judge::soak::soak;
 use crate::judge::{Oracle, Verdict};
-use crate::model::{Sources, Suite, skip_reason};
+use crate::model::{Sources, skip_reason};
 use crate::report::text;
 use crate::support::text::{BAD, GOOD, printable};
 
@@ -44,7 +44,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let mut suite = Suite::load(&self.sources)?;
+        let mut suite = super::sources::load_suite(&self.sources)?;
         let is_default = self.filter.is_empty() && self.sources.cases.is_none();
         let ids = if is_default { CASES.map(str::to_owned).into() } else { suite.pick(&self.filter)? };
         suite.expand(&ids, 1)?;

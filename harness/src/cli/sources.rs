@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::builder::PossibleValue;
 use clap::{ArgMatches, Command, FromArgMatches};
 
-use crate::model::{Level, Sources};
+use super::terminal::note;
+use crate::model::{Level, Sources, Suite, canonical};
+use crate::support::text::{WARN, printable};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases")]
@@ -14,12 +17,51 @@ struct Flags {
     /// Use the cases in this folder, or this one file, in place of the embedded ones
     #[arg(long, value_name = "DIR")]
     cases: Option<PathBuf>,
-    /// Lay the cases in this folder over the others, replacing any with the same id
+    /// Lay the cases in this folder over the others, replacing any with the same id. May be repeated
     #[arg(long, value_name = "DIR")]
     extra: Vec<PathBuf>,
     /// Take requirements from this file, in place of the embedded SPEC.md
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
+}
+
+/// Loads the cases, and warns of each check that a user's file has switched off. Every command loads them this way.
+pub(super) fn load_suite(sources: &Sources) -> Result<Suite> {
+    let suite = Suite::load(sources)?;
+    let mut shadows = Vec::from_iter(suite.shadows.iter().cloned());
+    if !shadows.is_empty() {
+        // `export` writes out the cases of recipes too.
+        let mut shipped = Suite::embedded()?;
+        let recipes = Vec::from_iter(shadows.iter().filter(|id| shipped.portions.contains_key(*id)).cloned());
+        if !recipes.is_empty() {
+            expand_for_reading(&mut shipped, &recipes)?;
+            shadows.retain(|id| !recipes.contains(id) || !suite.cases[id].is_same_as(&shipped.cases[id].source));
+        }
+    }
+    for case in suite.cases.values() {
+        let Some(path) = &case.path else { continue };
+        let mut warnings = case.unknown_names();
+        if shadows.contains(&case.id) {
+            warnings.push(format!("this replaces the case {}; rename it, or say why in its \"departs\"", case.id));
+        }
+        for warning in warnings {
+            note(format!("{WARN}warning:{WARN:#} {}", printable(&format!("{}: {warning}", path.display()))));
+        }
+    }
+    Ok(suite)
+}
+
+/// Expands the recipes' cases that the filters pick, lays them out as files are, and gives their ids.
+pub(super) fn expand_for_reading(suite: &mut Suite, filters: &[String]) -> Result<Vec<String>> {
+    let mut ids = suite.pick(filters)?;
+    ids.retain(|id| !suite.cases.contains_key(id));
+    suite.expand(&ids, std::thread::available_parallelism().map_or(1, usize::from))?;
+    for case in suite.cases.values_mut().filter(|case| ids.contains(&case.id)) {
+        // A team that reads the cases without the harness has only `needs` to go by.
+        let with_needs = format!("{{\"needs\": {}, {}", serde_json::to_string(&case.needs)?, &case.source[1..]);
+        case.source = canonical(&with_needs).map_err(anyhow::Error::msg)?;
+    }
+    Ok(ids)
 }
 
 impl clap::Args for Sources {

@@ -41,15 +41,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let bar = progress(Some(0));
+        let bar = progress(None);
         let outcome = self.verify(&bar);
         bar.finish_and_clear();
         outcome
     }
 
     fn verify(&self, bar: &indicatif::ProgressBar) -> Result<bool> {
-        let opened =
-            self.pipeline.open(bar, self.engines.driving.allowing.real_operators)?.context("--config is needed")?;
+        let opened = self.pipeline.open(self.engines.driving.allowing.real_operators)?.context("--config is needed")?;
         self.out.iter().try_for_each(|folder| files::prepare_folder(folder))?;
         let _descendants = supervise()?;
         let (path, timeout, jobs) = (opened.path.clone(), self.engines.driving.timeout, self.engines.driving.jobs());

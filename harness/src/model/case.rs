@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use pine_reference::frame::StorageMode;
-use pine_reference::{Profile, Switch, Value};
+use pine_reference::{Profile, Row, Switch, Value};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -107,27 +107,54 @@ impl Case {
         let (mut case, whole): (Self, Value) = files::parse_both(text)?;
         (case.id, case.source) = (id.to_owned(), text.to_owned());
         case.fixed_storage = Scenario::check(&whole, case.downstream.as_ref(), case.session.as_ref())?;
-        case.check(whole.get("expect"))?;
+        case.check()?;
         case.needs = needs::implied(&whole, case.session.as_ref(), Some(&case.expect));
         case.needs.extend(&case.declared_needs);
         Ok(case)
     }
 
-    fn check(&self, expect: &Value) -> Result<(), String> {
-        // serde would read a list as a struct's fields in order.
-        let errors = expect.get("any_of").as_list().into_iter().flatten().chain([expect]).map(|one| one.get("error"));
+    fn check(&self) -> Result<(), String> {
         let steps = self.session.as_ref().map_or(0, |session| session.steps.len());
         let judged = (self.expect.before.len(), self.expect.beside.len());
         let sent = self.session.as_ref().map_or((0, 0), |session| (session.before.len(), session.beside.len()));
         let faults = [
             (judged != (0, 0) && judged != sent, "expect.before and expect.beside must match the session's requests"),
             (self.expect.steps.len() != steps, "expect.steps must have an entry for each of session.steps"),
-            (errors.chain([expect]).any(|part| part.as_list().is_some()), "expect and error must be objects"),
             (self.title.trim().is_empty(), "title is empty"),
             (self.profiles.is_empty(), "profiles is empty, so the case would never run"),
             (self.expect.sent.is_some() && self.downstream.is_none(), "expect.sent needs a downstream"),
         ];
         faults.iter().find(|(found, _)| *found).map_or(Ok(()), |(_, fault)| Err((*fault).to_owned()))
+    }
+
+    /// A fault for each probe, operator or field that the expectation names and the case does not have. What is expected
+    /// of such a thing holds on any engine, or on none.
+    pub(crate) fn unknown_names(&self) -> Vec<String> {
+        let Expect { probes, snapshots, tolerance, .. } = &self.expect;
+        if probes.is_empty() && snapshots.is_empty() && tolerance.is_empty() {
+            return Vec::new();
+        }
+        let config: Value = files::parse(self.config.get()).unwrap_or_default();
+        let operators = || config.get("pipeline_config").get("operators").as_map().into_iter().flatten();
+        let labels = operators().map(|(_, operator)| operator.get("label").as_str().unwrap_or_default());
+        let outputs = ["common_output", "item_output"].map(|list| config.get("flow_contract").get(list).as_list());
+        let fields = outputs.into_iter().flatten().flatten().filter_map(Value::as_str);
+        [
+            not_among("probes", probes.keys(), "probe's label", labels.collect()),
+            not_among("snapshots", snapshots.keys(), "operator", operators().map(|(name, _)| name.as_str()).collect()),
+            not_among("tolerance", tolerance.keys(), "output of the flow_contract", fields.collect()),
+        ]
+        .concat()
+    }
+
+    /// Whether this text is the same case, whatever its layout, its order of keys and its `$schema`.
+    pub(crate) fn is_same_as(&self, text: &str) -> bool {
+        let content = |text: &str| {
+            let mut keys: Row = files::parse(text).unwrap_or_default();
+            keys.remove("$schema");
+            Value::from(keys).to_string()
+        };
+        self.source == text || content(&self.source) == content(text)
     }
 
     /// Whether it says what an engine of this profile must do.
@@ -159,6 +186,14 @@ impl Case {
     pub fn storage_modes(&self) -> Vec<StorageMode> {
         self.fixed_storage.map_or(StorageMode::ALL.to_vec(), |mode| vec![mode])
     }
+}
+
+fn not_among<'a>(part: &str, names: impl Iterator<Item = &'a String>, what: &str, known: Vec<&str>) -> Vec<String> {
+    let fault = |name: &String| {
+        let like = files::suggestion(name, known.iter().copied());
+        format!("expect.{part} names {name:?}, which is no {what}{like}")
+    };
+    names.filter(|name| !known.contains(&name.as_str())).map(fault).collect()
 }
 
 /// Why a case cannot run on an engine, if it cannot.

@@ -175,58 +175,43 @@ impl TryFrom<Written> for Expect {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written {
-            output,
-            error,
-            any_of,
-            warnings,
-            snapshots,
-            probes,
-            sent,
-            trace,
-            request_after,
-            before,
-            beside,
-            http,
-            steps,
-            redis,
-            tolerance,
-        } = written;
-        let outcomes = match (output, error, any_of) {
+        let outcomes = match (written.output, written.error, written.any_of) {
             (Some(output), None, None) => vec![Alternative::Output(output)],
             (None, Some(error), None) => vec![Alternative::Error(error)],
             (None, None, Some(outcomes)) if !outcomes.is_empty() => outcomes,
             (None, None, Some(_)) => return Err("expect.any_of is empty".into()),
             _ => return Err("expect must have exactly one of output, error and any_of".into()),
         };
-        for outcome in outcomes.iter().chain(&before).chain(&beside) {
+        for outcome in outcomes.iter().chain(&written.before).chain(&written.beside) {
             let Alternative::Output(output) = outcome else { continue };
             if !is_result(output) {
                 return Err("an expected output must have just common, an object, and items, a list of objects".into());
             }
         }
-        check_keys("snapshots", &snapshots, &["input", "output"])?;
-        check_keys("probes", &probes, &PROBE_KEYS)?;
-        if let Some((field, _)) = tolerance.iter().find(|(_, share)| **share <= 0.0 || **share > WIDEST_TOLERANCE) {
+        check_keys("snapshots", &written.snapshots, &["input", "output"])?;
+        check_keys("probes", &written.probes, &PROBE_KEYS)?;
+        if let Some((field, _)) =
+            written.tolerance.iter().find(|(_, share)| **share <= 0.0 || **share > WIDEST_TOLERANCE)
+        {
             return Err(format!("expect.tolerance.{field} must be above 0 and at most {WIDEST_TOLERANCE:e}"));
         }
-        if let Some(key) = http.keys().find(|key| !["status", "frame", "trace"].contains(&key.as_str())) {
+        if let Some(key) = written.http.keys().find(|key| !["status", "frame", "trace"].contains(&key.as_str())) {
             return Err(format!("unknown field `{key}`, expected one of `status`, `frame`, `trace` in expect.http"));
         }
         Ok(Self {
             outcomes,
-            warnings,
-            snapshots,
-            probes,
-            sent,
-            trace,
-            request_after,
-            before,
-            beside,
-            http,
-            steps,
-            redis,
-            tolerance,
+            warnings: written.warnings,
+            snapshots: written.snapshots,
+            probes: written.probes,
+            sent: written.sent,
+            trace: written.trace,
+            request_after: written.request_after,
+            before: written.before,
+            beside: written.beside,
+            http: written.http,
+            steps: written.steps,
+            redis: written.redis,
+            tolerance: written.tolerance,
         })
     }
 }
@@ -261,39 +246,23 @@ fn check_keys(part: &str, entries: &BTreeMap<String, Row>, known: &[&str]) -> Re
 }
 
 impl From<Expect> for Written {
-    fn from(
-        Expect {
-            outcomes,
-            warnings,
-            snapshots,
-            probes,
-            sent,
-            trace,
-            request_after,
-            before,
-            beside,
-            http,
-            steps,
-            redis,
-            tolerance,
-        }: Expect,
-    ) -> Self {
+    fn from(expect: Expect) -> Self {
         let written = Self {
-            warnings,
-            snapshots,
-            probes,
-            sent,
-            trace,
-            request_after,
-            before,
-            beside,
-            http,
-            steps,
-            redis,
-            tolerance,
+            warnings: expect.warnings,
+            snapshots: expect.snapshots,
+            probes: expect.probes,
+            sent: expect.sent,
+            trace: expect.trace,
+            request_after: expect.request_after,
+            before: expect.before,
+            beside: expect.beside,
+            http: expect.http,
+            steps: expect.steps,
+            redis: expect.redis,
+            tolerance: expect.tolerance,
             ..Self::default()
         };
-        match <[Alternative; 1]>::try_from(outcomes) {
+        match <[Alternative; 1]>::try_from(expect.outcomes) {
             Ok([Alternative::Output(output)]) => Self { output: Some(output), ..written },
             Ok([Alternative::Error(error)]) => Self { error: Some(error), ..written },
             Err(outcomes) => Self { any_of: Some(outcomes), ..written },

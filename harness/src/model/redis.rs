@@ -6,6 +6,8 @@ use pine_reference::Value;
 use pine_reference::redis::{Contents, DataType, Entry};
 use serde::{Deserialize, Serialize};
 
+use crate::support::exact::optional_integer;
+
 /// The Redis that every `redis_connection` resource of a scenario is pointed at.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object with keys or unreachable")]
@@ -34,7 +36,7 @@ struct Written {
     list: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     set: Option<BTreeSet<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "optional_integer", skip_serializing_if = "Option::is_none")]
     ttl_minutes: Option<std::num::NonZeroU32>,
 }
 

@@ -10,11 +10,29 @@ use serde_json::value::RawValue;
 use super::flag::Flag;
 use super::redis::Redis;
 use super::serving::{Action, MAX_PADDING, Sending, ServerStep};
+use crate::support::exact::optional_integer;
 use crate::support::files;
 use crate::support::layout::Node;
 
 /// The most times that a session may repeat a request or close the engine.
 const MAX_TIMES: u32 = 1000;
+
+/// The parts of a case that serde would also read from a list, as a struct's fields in order. `*` is every entry.
+const OBJECTS: [&str; 13] = [
+    "downstream",
+    "redis",
+    "redis.keys.*",
+    "session",
+    "session.http",
+    "session.steps.*",
+    "expect",
+    "expect.error",
+    "expect.any_of.*.error",
+    "expect.before.*.error",
+    "expect.beside.*.error",
+    "expect.trace.*",
+    "expect.redis.*",
+];
 
 /// A config, its resources and services, and a script of [steps](Self::steps) around one request.
 ///
@@ -48,7 +66,7 @@ pub struct Scenario {
 #[non_exhaustive]
 pub struct Downstream {
     /// 200 if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_integer", skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     /// The answer, as JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,10 +75,10 @@ pub struct Downstream {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// Spaces follow the answer until it has this many bytes.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_integer", skip_serializing_if = "Option::is_none")]
     pub pad_to: Option<usize>,
     /// The server waits this long before each answer.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_integer", skip_serializing_if = "Option::is_none")]
     pub delay_ms: Option<u64>,
     /// If true, nothing listens on the port, so every connection is refused.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,12 +97,15 @@ pub struct Session {
     /// The engine is closed before the request runs.
     pub closed_first: bool,
     /// How many times the request runs. Once, if absent.
+    #[serde(deserialize_with = "optional_integer")]
     pub repeat: Option<u32>,
     /// Requests to run at the same time as each run of the request.
     pub beside: Vec<Box<RawValue>>,
     /// Each run of the request is cancelled after this long.
+    #[serde(deserialize_with = "optional_integer")]
     pub cancel_after_ms: Option<u64>,
     /// How many times the engine is closed at the end. Once, if absent.
+    #[serde(deserialize_with = "optional_integer")]
     pub closes: Option<u32>,
     /// How the request is sent to a server.
     pub http: Option<Sending>,
@@ -170,13 +191,13 @@ impl Scenario {
         let config = whole.get("config").as_map().ok_or("config must be an object")?;
         let (session, resources) = (session.cloned().unwrap_or_default(), whole.get("resources"));
         let status = downstream.and_then(|downstream| downstream.status).unwrap_or(200);
-        // serde would read a list as a struct's fields in order.
-        let has_list = ["session", "downstream"].iter().any(|part| whole.get(part).as_list().is_some());
+        if let Some(place) = OBJECTS.iter().find(|place| has_list_at(whole, place)) {
+            return Err(format!("{place} must be an object"));
+        }
         let (sending, steps, redis) = (session.http.clone().unwrap_or_default(), &session.steps, whole.get("redis"));
         let goes_on_after_shutdown = steps.iter().rev().skip(1).any(|step| step.action == Action::Shutdown);
         let is_unreachable = *redis.get("unreachable") == Value::Bool(true);
         let faults = [
-            (redis.as_list().is_some(), "redis must be an object"),
             (is_unreachable && redis.get("keys").as_map().is_some(), "an unreachable redis cannot have keys"),
             (!sending.is_sound(), "session.http needs a method of one word, and a path of one that starts with /"),
             (sending.pad_to.is_some_and(|bytes| bytes > MAX_PADDING), "session.http.pad_to must be at most 32 MiB"),
@@ -186,7 +207,6 @@ impl Scenario {
             ),
             (goes_on_after_shutdown, "a shutdown must be the last of session.steps"),
             (downstream.is_none() && steps.iter().any(|step| step.in_flight), "in_flight needs a downstream"),
-            (has_list, "session and downstream must be objects"),
             (*resources != Value::Nil && resources.as_map().is_none(), "resources must be an object"),
             (!(1..=MAX_TIMES).contains(&session.repeat.unwrap_or(1)), "session.repeat must be from 1 to 1000"),
             (session.closes.unwrap_or(1) > MAX_TIMES, "session.closes must be at most 1000"),
@@ -255,6 +275,17 @@ impl Scenario {
         steps.extend(std::iter::repeat_n(judged, session.repeat.unwrap_or(1) as usize));
         steps.extend(std::iter::repeat_n(Step::Close, session.closes.unwrap_or(1) as usize));
         steps
+    }
+}
+
+fn has_list_at(value: &Value, place: &str) -> bool {
+    match place.split_once('.').unwrap_or((place, "")) {
+        ("", _) => value.as_list().is_some(),
+        ("*", rest) => {
+            let fields = value.as_map().into_iter().flat_map(|fields| fields.values());
+            fields.chain(value.as_list().unwrap_or_default()).any(|entry| has_list_at(entry, rest))
+        }
+        (key, rest) => has_list_at(value.get(key), rest),
     }
 }
 

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::support::exact::optional_integer;
+
 /// The largest body that a session may ask for.
 pub(super) const MAX_PADDING: usize = 32 << 20;
 
@@ -18,6 +20,7 @@ pub struct Sending {
     /// The body, in place of the request. It need not be JSON.
     pub text: Option<String>,
     /// Spaces are put before the body, until it has this many bytes.
+    #[serde(deserialize_with = "optional_integer")]
     pub pad_to: Option<usize>,
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, bail};
-use pine_reference::json;
+use pine_reference::{Value, json};
 
 use super::case::Case;
 use super::recipe::{Portion, portions};
@@ -22,6 +22,9 @@ pub struct Suite {
     pub cases: BTreeMap<String, Case>,
     /// The large and repeated cases that have not been [expanded](Self::expand), by id.
     pub(crate) portions: BTreeMap<String, Portion>,
+    /// The ids of the files that took the place of another case, differ from it, and have no `departs` to say why. One that
+    /// took a recipe's place has not been compared with it.
+    pub(crate) shadows: BTreeSet<String>,
 }
 
 /// Where a suite comes from.
@@ -30,7 +33,7 @@ pub struct Suite {
 pub struct Sources {
     /// A folder of cases, or one file, in place of the embedded ones.
     pub cases: Option<PathBuf>,
-    /// Folders whose cases are laid over the others, replacing any with the same id.
+    /// Folders whose cases are laid over the others, replacing any with the same id. No id may be in two of them.
     pub extra: Vec<PathBuf>,
     /// A file of requirements, in place of the embedded SPEC.md.
     pub spec: Option<PathBuf>,
@@ -45,22 +48,27 @@ impl Suite {
     /// The error has a line for every broken file.
     pub fn load(sources: &Sources) -> Result<Self> {
         let spec = sources.load_spec()?;
-        let mut loaded = if sources.cases.is_none() { embedded_cases() } else { Vec::new() };
-        for folder in sources.cases.iter().chain(&sources.extra) {
-            loaded.extend(read_cases(folder).unwrap_or_else(|fault| vec![Err(fault)]));
-        }
-        let (mut cases, mut faults) = (BTreeMap::new(), Vec::new());
-        for case in loaded {
-            match case {
-                Ok(case) => _ = cases.insert(case.id.clone(), case),
-                Err(fault) => faults.push(fault.to_string()),
+        let (mut cases, mut faults, mut shadows) = (BTreeMap::<String, Case>::new(), Vec::new(), BTreeSet::new());
+        let base = sources.cases.as_deref().map_or_else(embedded_cases, cases_or_fault);
+        let extra = sources.extra.iter().flat_map(|folder| cases_or_fault(folder));
+        let mut extra_ids = BTreeSet::new();
+        for (case, is_extra) in base.into_iter().map(|case| (case, false)).chain(extra.map(|case| (case, true))) {
+            let Ok(case) = case.map_err(|fault| faults.push(fault.to_string())) else { continue };
+            let earlier = cases.get(&case.id);
+            if is_extra && !extra_ids.insert(case.id.clone()) {
+                faults.extend(earlier.and_then(|earlier| clash(earlier, &case)));
             }
+            if is_shadow(&case, earlier) {
+                shadows.insert(case.id.clone());
+            }
+            cases.insert(case.id.clone(), case);
         }
+        shadows.retain(|id| cases[id].departs.is_none());
         faults.extend(cases.values().filter_map(|case| unknown_requirement(&spec, case)));
         let mut portions = if sources.cases.is_none() { portions().clone() } else { BTreeMap::new() };
         portions.retain(|id, _| !cases.contains_key(id));
         match faults.len() {
-            0 => Ok(Self { spec, cases, portions }),
+            0 => Ok(Self { spec, cases, portions, shadows }),
             1 => bail!("{}", faults[0]),
             count => bail!("{count} cases are broken:\n{}", faults.join("\n")),
         }
@@ -131,6 +139,30 @@ pub fn unknown_requirement(spec: &Spec, case: &Case) -> Option<String> {
     let unknown = case.covers.iter().find(|id| spec.get(id).is_none())?;
     let file = case.path.as_ref().map_or(case.id.clone(), |path| path.display().to_string());
     Some(format!("{file}: covers: the specification has no requirement {unknown:?}"))
+}
+
+fn cases_or_fault(root: &Path) -> Vec<Result<Case>> {
+    read_cases(root).unwrap_or_else(|fault| vec![Err(fault)])
+}
+
+/// The fault of two extra cases with one id. It is none if they are one file, or if `accept` made the later of the earlier.
+fn clash(earlier: &Case, later: &Case) -> Option<String> {
+    let (first, second) = (earlier.path.as_ref()?, later.path.as_ref()?);
+    let question = |case: &Case| [&case.config, &case.data].map(|part| json::parse::<Value>(part.get()));
+    let is_accepted =
+        later.departs.is_some() && later.departs != earlier.departs && question(later) == question(earlier);
+    if is_accepted || first.canonicalize().ok() == second.canonicalize().ok() {
+        return None;
+    }
+    Some(format!("{} and {} are both the case {}; rename one", first.display(), second.display(), later.id))
+}
+
+/// Whether a file has the id of an earlier or embedded case, and is not known to be the same.
+fn is_shadow(case: &Case, earlier: Option<&Case>) -> bool {
+    match earlier.map(|earlier| earlier.source.as_str()).or(embedded_source(&case.id)) {
+        Some(other) => !case.is_same_as(other),
+        None => portions().contains_key(&case.id),
+    }
 }
 
 fn id_of(relative: &Path) -> String {

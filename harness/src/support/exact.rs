@@ -1,4 +1,4 @@
-//! Reading an engine's JSON without rounding it.
+//! Reading the numbers in JSON by their value, however they are spelt.
 
 use pine_reference::{Row, Value, json};
 use serde::de::DeserializeOwned;
@@ -72,4 +72,13 @@ fn whole_number(spelling: &str) -> Option<i64> {
     let zeros =
         i64::from(exponent.parse::<i32>().ok()?) + (digits.len() - significant.len()) as i64 - fraction.len() as i64;
     significant.parse::<i64>().ok()?.checked_mul(10_i64.checked_pow(zeros.try_into().ok()?)?)
+}
+
+/// Reads an optional integer that may be spelt as a float, as JSON Schema allows and Python writes: `3.0` is `3`.
+pub(crate) fn optional_integer<'de, D: serde::Deserializer<'de>, T: serde::de::DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    // A `Value` spells a whole float as an integer.
+    let value: Value = serde::Deserialize::deserialize(deserializer)?;
+    serde_json::to_value(value).and_then(serde_json::from_value).map_err(serde::de::Error::custom)
 }

@@ -32,10 +32,10 @@ fn every_broken_file_is_reported() {
     assert_says(
         &folder.run("check .", 1),
         &[
-            "a.json: error: trailing comma at line 3",
+            "a.json: error: line 1: trailing comma at line 3",
             "did you mean `profiles`?",
             "c.json: error: covers",
-            "d.json: error: this is no case",
+            "d.json: error: there is no case, config or request in it",
             "pine-conform import",
             "f.json: error: items must be a list",
             "6 errors",

@@ -3,8 +3,11 @@
 mod bless;
 mod check;
 mod export;
+mod files;
 mod import;
 mod lua;
 mod new;
+mod requests;
 mod schema;
+mod silence;
 mod support;

@@ -35,8 +35,10 @@ fn without_a_file_the_case_is_printed() {
 #[test]
 fn a_case_is_held_to_one_profile_where_they_differ() {
     let folder = inputs(sort(), json!([null]));
+    assert_says(&folder.run(NEW, 2), &["the profiles differ", "--profile nullable"]);
+    assert!(!folder.path("case.json").exists());
     assert_says(
-        &folder.run(NEW, 0),
+        &folder.run(&format!("{NEW} --profile strict"), 0),
         &["holds only under strict; under nullable", &format!("expects the error `{NIL_X}`")],
     );
     let case = folder.json("case.json");
@@ -131,7 +133,10 @@ fn a_file_is_replaced_only_with_force() {
 fn every_broken_input_is_named() {
     let folder = Folder::new();
     folder.write("config.json", "{\n// why\n}").write("request.json", r#"{"common": {}, "common": {}}"#);
-    assert_says(&folder.run(NEW, 2), &["config.json: JSON has no comments at line 2", "request.json: duplicate key"]);
+    assert_says(
+        &folder.run(NEW, 2),
+        &["config.json: JSON has no comments at line 2", "request.json: line 1: duplicate key"],
+    );
 }
 
 #[test]
@@ -184,6 +189,6 @@ fn a_case_that_asserts_nothing_draws_a_warning() {
 fn a_case_for_one_profile_names_the_switch_that_it_depends_on() {
     let folder = Folder::new();
     folder.write("config.json", sort()).write("request.json", rows(json!([null])));
-    folder.run("new case.json --config config.json --request request.json", 0);
+    folder.run("new case.json --config config.json --request request.json --profile strict", 0);
     assert_eq!(folder.json("case.json")["switches"], json!(["nullable_inputs"]));
 }

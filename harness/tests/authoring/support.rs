@@ -30,12 +30,16 @@ impl Folder {
         serde_json::from_str(&self.text(name)).unwrap()
     }
 
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pine-conform"));
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).env("NO_COLOR", "1");
+        command
+    }
+
     /// Runs `pine-conform`, which must exit with `status`, and gives its stdout followed by its stderr.
     #[track_caller]
     pub fn run(&self, arguments: &str, status: i32) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pine-conform"));
-        let output = command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).env("NO_COLOR", "1").output();
-        let output = output.unwrap();
+        let output = self.command(arguments).output().unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_eq!(output.status.code(), Some(status), "pine-conform {arguments}\n{said}");
         said

@@ -12,10 +12,16 @@ pub fn explain(text: &str, error: &serde_json::Error) -> String {
     if parsers_words.starts_with("recursion limit") {
         return format!("lists and objects nest more than {} deep {place}", limits::JSON_DEPTH);
     }
+    if parsers_words.contains("hex escape") {
+        return format!("a string has a lone surrogate, which is half of a character, {place}");
+    }
     if !error.is_syntax() || parsers_words.starts_with("invalid escape") {
         return parsers_words;
     }
     let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or("");
+    if ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) {
+        return format!("there is a merge conflict {place}");
+    }
     let fault = line.floor_char_boundary(error.column().saturating_sub(1));
     match common_mistake(&line[fault..]) {
         Some(mistake) => format!("{mistake} {place}"),

@@ -3,10 +3,14 @@
 use anyhow::Result;
 use pine_reference::{Ground, Profile, Shortfall, Value};
 
-use super::{Finding, Rules, config, keys, suggestion, types};
+use super::finding::{Finding, Rules};
+use super::{config, keys, types};
+use crate::author::confirm::{is_beyond_the_oracle, played_failure};
+use crate::engine::ReferenceDriver;
 use crate::judge::compare::judge_within;
 use crate::judge::{Allowed, CannotTell, Oracle, Verdict};
-use crate::model::{Case, Expect};
+use crate::model::{Case, Expect, Feature, Scenario};
+use crate::support::files::suggestion;
 
 pub(super) fn check(case: &Case, whole: &Value, rules: &Rules) -> Result<Vec<Finding>> {
     let Rules { spec, only, oracle, own_types } = *rules;
@@ -15,6 +19,7 @@ pub(super) fn check(case: &Case, whole: &Value, rules: &Rules) -> Result<Vec<Fin
         let like = suggestion(id, spec.requirements.iter().map(|requirement| requirement.id.as_str()));
         findings.push(Finding::error(format!("covers: the specification has no requirement {id:?}{like}")));
     }
+    findings.extend(case.unknown_names().into_iter().map(Finding::error));
     if case.departs.is_none() {
         findings.extend(against_reference(case, only, oracle)?);
     }
@@ -38,23 +43,29 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
         let oracle = oracle.under(profile).for_author_of(expect);
         let (mismatch, has_several) = match oracle.allowed(&scenario, storage)? {
             Ok(allowed) => {
-                let found = (allowed.first_unexpected(expect), allowed.alternatives().len() > 1);
-                reached.extend(found.0.is_none().then_some(allowed));
-                found
+                let mut mismatch = allowed.first_unexpected(expect).map(|mismatch| mismatch.summary());
+                if mismatch.is_none() && is_beyond_the_oracle(&scenario, expect) {
+                    mismatch = run_on_reference(case, &oracle)?;
+                }
+                let has_several = allowed.alternatives().len() > 1;
+                reached.extend(mismatch.is_none().then_some(allowed));
+                (mismatch, has_several)
             }
-            Err(CannotTell::Timing | CannotTell::Flags | CannotTell::NeedsServer) => return Ok(findings),
+            Err(CannotTell::Timing | CannotTell::Flags | CannotTell::NeedsServer) => {
+                (run_on_reference(case, &oracle)?, false)
+            }
             Err(CannotTell::Reference(Shortfall::UnspecifiedLua(open))) => {
                 let cure = if open.ground == Ground::LastDigits { "; round it, or state expect.tolerance" } else { "" };
                 return Ok(vec![Finding::error(format!("a right engine could fail this: {open}{cure}"))]);
             }
             // One schedule that the case does not accept is enough, however many there are.
             Err(cause) => match oracle.admits(&scenario, storage, expect)? {
-                Verdict::Wrong(mismatch) => (Some(mismatch), true),
+                Verdict::Wrong(mismatch) => (Some(mismatch.summary()), true),
                 _ => return Ok(vec![Finding::warning(format!("the reference cannot check the expectation: {cause}"))]),
             },
         };
-        if let Some(mismatch) = mismatch {
-            let (when, summary) = (if has_several { " on a legal schedule" } else { "" }, mismatch.summary());
+        if let Some(summary) = mismatch {
+            let when = if has_several { " on a legal schedule" } else { "" };
             findings.push(Finding::error(format!("under {profile}, the reference fails it{when}: {summary}")));
         }
     }
@@ -68,6 +79,16 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
         }
     }
     Ok(findings)
+}
+
+/// How the reference fails the case in one run, as `run` would make it. `None` too if it cannot run the case.
+fn run_on_reference(case: &Case, oracle: &Oracle) -> Result<Option<String>> {
+    // An empty request is refused at once, so this asks only whether the reference has all that the config needs.
+    let loading = Scenario { downstream: case.downstream.clone(), ..Scenario::new(case.config.get(), "{}") };
+    if case.needs.contains(&Feature::Server) || oracle.allowed(&loading, case.storage_modes()[0])?.is_err() {
+        return Ok(None);
+    }
+    played_failure(&ReferenceDriver::new(oracle.profile).with_timeout(oracle.timeout), &case.scenario(), &case.expect)
 }
 
 /// An alternative that no schedule gives, in any of the case's profiles, lets a wrong engine pass.

@@ -9,7 +9,9 @@ use pine_reference::{
     Sandbox, Schema, Shortfall, Value,
 };
 
-use super::{Finding, Rules, entries, keys, lua, operators, types};
+use super::finding::{Finding, Rules};
+use super::walk::{entries, operators};
+use super::{keys, lua, types};
 use crate::engine::TimeLimit;
 
 pub(super) fn check(text: &str, config: &Value, rules: &Rules) -> Vec<Finding> {

@@ -2,8 +2,10 @@
 
 use pine_reference::{ProbeLog, Registry, Sandbox, Schema, Value};
 
-use super::{Finding, entries, operators, suggestion};
+use super::finding::Finding;
+use super::walk::{entries, operators};
 use crate::model::needs::is_probe;
+use crate::support::files::suggestion;
 
 pub(super) const ROOT: [&str; 7] =
     ["pipeline_config", "pipeline_group", "flow_contract", "resource_config", "storage_mode", "log_prefix", "debug"];

@@ -2,7 +2,8 @@
 
 use pine_reference::Value;
 
-use super::{Finding, entries, operators};
+use super::finding::Finding;
+use super::walk::{entries, operators};
 use crate::model::Defect;
 use crate::model::script::{Inputs, Script};
 

@@ -2,57 +2,24 @@
 
 mod case;
 mod config;
+mod finding;
 mod keys;
 mod lua;
 mod types;
+mod walk;
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use pine_reference::{Profile, Request, Value, json};
+use pine_reference::{Request, Value, json};
 
+pub use self::finding::{Finding, Rules, Severity};
 pub(crate) use self::keys::OPERATOR as ENGINE_KEYS;
-use crate::judge::Oracle;
-use crate::model::{Case, Spec};
-use crate::support::{files, interrupt, parallel};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    /// The file cannot do what it is for.
-    Error,
-    /// It works, and may not do what its author meant.
-    Warning,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Finding {
-    pub severity: Severity,
-    pub message: String,
-}
-
-impl Finding {
-    fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into() }
-    }
-
-    fn warning(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, message: message.into() }
-    }
-}
+use crate::model::Case;
+use crate::support::{interrupt, parallel};
 
 /// A file's name, with its text or why it has none.
 pub type File = (String, Result<String, String>);
-
-/// What files are held to.
-pub struct Rules<'a> {
-    pub spec: &'a Spec,
-    /// With this, other profiles are of no concern.
-    pub only: Option<Profile>,
-    pub oracle: &'a Oracle,
-    /// Operator types that are a team's own, however like a built-in one they look.
-    pub own_types: &'a [String],
-}
 
 /// The findings for each file, errors first.
 pub fn check(files: &[File], rules: &Rules, jobs: usize) -> Result<Vec<Vec<Finding>>> {
@@ -94,31 +61,22 @@ fn check_text(text: &str, rules: &Rules) -> Result<(Vec<Finding>, Option<Case>)>
             }
         }
         () if has(&keys::ROOT) => Ok((config::check(text, &whole, rules), None)),
-        () if has(&["common", "items"]) => match Request::parse(text) {
-            Ok(_) => Ok(([keys::in_request(&whole), types::mixed(&Value::Nil, &[("", &whole)])].concat(), None)),
-            Err(error) => broken(error.to_string()),
-        },
+        () if has(&["common", "items"]) => Ok((check_request(text), None)),
         () => {
             broken("this is no case, config or request: it has none of expect, pipeline_config and common".to_owned())
         }
     }
 }
 
+pub(crate) fn check_request(text: &str) -> Vec<Finding> {
+    if let Err(error) = Request::parse(text) {
+        return vec![Finding::error(error.to_string())];
+    }
+    let whole = json::parse(text).unwrap_or_default();
+    [keys::in_request(&whole), types::mixed(&Value::Nil, &[("", &whole)])].concat()
+}
+
 /// A warning for each key of a request that engines ignore.
 pub(crate) fn ignored_in_request(request: &Value) -> Vec<String> {
     keys::in_request(request).into_iter().map(|finding| finding.message).collect()
-}
-
-/// The end of a message about a name that is not known.
-fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    files::closest(name, known).map_or(String::new(), |known| format!("; did you mean {known:?}?"))
-}
-
-/// The entries of an object; none if it is something else.
-fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_map().into_iter().flatten()
-}
-
-fn operators(config: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    entries(config.get("pipeline_config").get("operators"))
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use pine_reference::Value;
 
-use super::{Finding, entries, operators};
+use super::finding::Finding;
+use super::walk::{entries, operators};
 
 /// Looks at the rows and defaults that a config holds, and at `frames`: requests or results, each with its path.
 pub(super) fn mixed(config: &Value, frames: &[(&str, &Value)]) -> Vec<Finding> {

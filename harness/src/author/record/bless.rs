@@ -1,11 +1,15 @@
 //! Gives a failing case the expectation that an engine meets.
 
-use anyhow::{Result, anyhow};
-use serde::Deserialize;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, anyhow};
+use pine_reference::Profile;
 use serde_json::value::RawValue;
 
-use super::recorder::{Recorder, reference_failure};
+use super::recorder::Recorder;
 use super::spelling;
+use crate::author::confirm::reference_failure;
 use crate::model::{Case, Expect, canonical, skip_reason};
 use crate::support::layout::Node;
 
@@ -40,17 +44,18 @@ impl Recorder<'_> {
         Ok(skipped.filter(|_| !ran).map_or(Blessing::Passes, Blessing::Skipped))
     }
 
-    /// As [`bless`](Self::bless), for a copy of the case that holds for this engine alone, and says why it departs from
-    /// the reference.
+    /// As [`bless`](Self::bless), for a copy of the case that says why it departs from the reference. The copy of an
+    /// embedded case holds for this engine's profile alone. In a team's own, only `departs` and `expect` change.
     pub fn adopt(&self, case: &Case, reason: &str) -> Result<(Case, Blessing)> {
-        let (profiles, reason) = (serde_json::to_string(&[self.oracle.profile])?, serde_json::to_string(reason)?);
-        let mut copy = Node::of_valid(&case.source)?;
-        if let Node::Object(keys) = &mut copy {
-            keys.retain(|(key, _)| !["$schema", "profiles", "switches", "departs"].contains(&key.as_str()));
+        let mut reasons = Vec::from_iter(case.departs.as_deref());
+        if !reasons.iter().any(|earlier| format!("; {earlier}; ").contains(&format!("; {reason}; "))) {
+            reasons.push(reason);
         }
-        copy.push("profiles", Node::Scalar(&profiles));
-        copy.push("departs", Node::Scalar(&reason));
-        let copy = canonical(&copy.inline()).and_then(|text| Case::parse(&case.id, &text));
+        let mut copy = Ok(with_departs(&case.source, &reasons.join("; "))?);
+        if case.path.is_none() {
+            copy = copy.and_then(|text| for_one_profile(&text, self.oracle.profile));
+        }
+        let copy = copy.and_then(|text| Case::parse(&case.id, &text));
         let copy = copy.map_err(|cause| anyhow!("{}: {cause}", case.id))?;
         let blessing = self.rewrite(&copy)?;
         Ok((copy, blessing))
@@ -68,13 +73,14 @@ impl Recorder<'_> {
         }
         let blessed = Case::parse(&case.id, &text).map_err(|cause| anyhow!("{}: {cause}", case.id))?;
         let own = self.oracle.profile;
-        for &other in case.profiles.iter().filter(|&&other| other != own) {
+        for &other in case.profiles.iter().filter(|&&other| other != own && case.departs.is_none()) {
             let oracle = self.oracle.under(other);
             let Some(summary) = reference_failure(&oracle, &scenario, &blessed.expect)? else { continue };
             // A case that the reference never passed is about some other engine, and the reference has no say in it.
             if self.is_reference() || reference_failure(&oracle, &scenario, &case.expect)?.is_none() {
                 return Ok(Blessing::Refused(format!(
-                    "what {own} gives would fail under {other} ({summary}); give each profile a case of its own"
+                    "what {own} gives would fail under {other} ({summary}); give each profile a case of its own, or \
+                     record a change of your engine with `pine-conform accept`"
                 )));
             }
         }
@@ -82,16 +88,42 @@ impl Recorder<'_> {
     }
 }
 
+fn for_one_profile(source: &str, profile: Profile) -> Result<String, String> {
+    let profiles = format!("[\"{profile}\"]");
+    let mut case = Node::parse(source)?;
+    if let Node::Object(keys) = &mut case {
+        keys.retain(|(key, _)| key != "profiles" && key != "switches");
+    }
+    case.push("profiles", Node::Scalar(&profiles));
+    canonical(&case.inline())
+}
+
+/// Where the value of one of a case's keys is in its text.
+fn place_of(source: &str, key: &str) -> Option<Range<usize>> {
+    let values: HashMap<String, &RawValue> = serde_json::from_str(source).ok()?;
+    let value = values.get(key)?.get();
+    let start = value.as_ptr().addr() - source.as_ptr().addr();
+    Some(start..start + value.len())
+}
+
+/// A case's text, with every byte outside its `departs` as it was.
+fn with_departs(source: &str, departs: &str) -> Result<String> {
+    let (mut text, departs) = (source.to_owned(), serde_json::to_string(departs)?);
+    if let Some(old) = place_of(source, "departs") {
+        text.replace_range(old, &departs);
+    } else {
+        let previous = place_of(source, "note").or(place_of(source, "title")).context("a case has a title")?;
+        let after_brace = &source.trim_start()[1..];
+        let margin = &after_brace[..after_brace.len() - after_brace.trim_start().len()];
+        text.insert_str(previous.end, &format!(",{margin}\"departs\": {departs}"));
+    }
+    Ok(text)
+}
+
 /// A case's text, with every byte outside its `expect` as it was.
 fn with_expect(source: &str, expect: &Expect) -> Result<String> {
-    #[derive(Deserialize)]
-    struct Located<'a> {
-        #[serde(borrow)]
-        expect: &'a RawValue,
-    }
-    let old = serde_json::from_str::<Located>(source)?.expect.get();
-    let start = old.as_ptr().addr() - source.as_ptr().addr();
-    let (before, after) = (&source[..start], &source[start + old.len()..]);
+    let place = place_of(source, "expect").context("a case has an expectation")?;
+    let (before, after, old) = (&source[..place.start], &source[place.end..], &source[place]);
 
     let new = serde_json::to_string(expect)?;
     let node = spelling::keep(Node::of_valid(old)?, Node::of_valid(&new)?);

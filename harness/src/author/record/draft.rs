@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow, bail};
 use pine_reference::{Profile, Switch, Value};
 
 use super::pin;
-use super::recorder::{Recorder, reference_failure};
+use super::recorder::Recorder;
+use crate::author::confirm::reference_failure;
 use crate::author::lint;
 use crate::engine::{check_spelling, without_secrets};
 use crate::judge::Oracle;

@@ -6,8 +6,9 @@ use pine_reference::{Profile, Shortfall};
 
 use super::expectation::{self, Seen};
 use super::tolerance;
-use crate::engine::{Driver, ReferenceDriver, Target, play, play_alone};
-use crate::judge::{CannotTell, Oracle, Verdict, compare};
+use crate::author::confirm::{played_failure, reference_failure};
+use crate::engine::{Target, play_alone};
+use crate::judge::{CannotTell, Oracle, compare};
 use crate::model::{Expect, Observation, Outcome, Scenario, is_result};
 
 /// An engine to record from, with the oracle that says what else is right.
@@ -178,35 +179,9 @@ impl<'a> Recorder<'a> {
     pub(super) fn failure(&self, scenario: &Scenario, expect: &Expect) -> Result<Option<String>> {
         match self.is_reference() {
             true => reference_failure(&self.oracle, scenario, expect),
-            false => first_failure(&*self.engine.driver, scenario, expect),
+            false => played_failure(&*self.engine.driver, scenario, expect),
         }
     }
-}
-
-/// How the reference fails an expectation on some legal schedule, if it does.
-pub(super) fn reference_failure(oracle: &Oracle, scenario: &Scenario, expect: &Expect) -> Result<Option<String>> {
-    // The oracle looks at one request, and keeps no record of probes, of requests sent, or of a failed request's trace.
-    let has_extras = expect.warnings.is_some()
-        || !expect.snapshots.is_empty()
-        || expect.trace.is_some()
-        || expect.request_after.is_some()
-        || expect.redis.is_some();
-    let is_about_more = has_extras || !expect.probes.is_empty() || expect.sent.is_some() || scenario.steps().len() > 2;
-    match oracle.admits(scenario, scenario.storage_modes()[0], expect)? {
-        Verdict::Wrong(mismatch) => Ok(Some(mismatch.summary())),
-        Verdict::Allowed if !is_about_more => Ok(None),
-        _ => first_failure(&ReferenceDriver::new(oracle.profile).with_timeout(oracle.timeout), scenario, expect),
-    }
-}
-
-fn first_failure(driver: &dyn Driver, scenario: &Scenario, expect: &Expect) -> Result<Option<String>> {
-    for storage in scenario.storage_modes() {
-        let observation = play(scenario, storage, driver)?;
-        if let Some(mismatch) = compare::judge_requests(expect, &observation, scenario.session.judged_requests()) {
-            return Ok(Some(mismatch.summary()));
-        }
-    }
-    Ok(None)
 }
 
 /// What went wrong, if an outcome is one that no case may expect.

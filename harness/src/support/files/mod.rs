@@ -6,9 +6,13 @@
 mod kind;
 mod notes;
 mod read;
+mod values;
 mod write;
 
 pub use self::kind::Kind;
 pub use self::notes::start_command;
-pub use self::read::{closest, is_json, json_files, load, load_versioned, open, parse, parse_both, read};
+pub use self::read::{
+    closest, is_json, json_files, load, load_versioned, open, parse, parse_both, read, read_unnamed, suggestion,
+};
+pub use self::values::{Found, Values};
 pub use self::write::{check_output, holds, lock, prepare_folder, rewrite, write};

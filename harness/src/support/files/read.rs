@@ -30,8 +30,12 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
 
 /// All the text that [`open`] gives. An error names the file.
 pub fn read(path: &Path) -> Result<String> {
-    let text = open(path).map_err(|error| error.to_string()).and_then(json::read_all);
-    let text = text.map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    read_unnamed(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+}
+
+/// As [`read`], with an error that is only the cause.
+pub fn read_unnamed(path: &Path) -> Result<String, String> {
+    let text = json::read_all(open(path).map_err(|error| error.to_string())?)?;
     if let Ok(path) = resolve(path) {
         with_notes(|notes| notes.see(&path, &text));
     }
@@ -73,6 +77,11 @@ fn with_suggestion(message: String) -> String {
         Some(name) => format!("{message}; did you mean `{name}`?"),
         None => message,
     }
+}
+
+/// The end of a message about a name that is not known.
+pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    closest(name, known).map_or(String::new(), |known| format!("; did you mean {known:?}?"))
 }
 
 /// The known name that `name` is most likely a misspelling of.
