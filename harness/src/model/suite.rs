@@ -48,14 +48,15 @@ impl Suite {
     /// The error has a line for every broken file.
     pub fn load(sources: &Sources) -> Result<Self> {
         let spec = sources.load_spec()?;
-        let (mut cases, mut faults, mut shadows) = (BTreeMap::<String, Case>::new(), Vec::new(), BTreeSet::new());
-        let base = sources.cases.as_deref().map_or_else(embedded_cases, cases_or_fault);
-        let extra = sources.extra.iter().flat_map(|folder| cases_or_fault(folder));
-        let mut extra_ids = BTreeSet::new();
-        for (case, is_extra) in base.into_iter().map(|case| (case, false)).chain(extra.map(|case| (case, true))) {
+        let mut loaded = sources.cases.as_deref().map_or_else(embedded_cases, cases_or_fault);
+        let first_extra = loaded.len();
+        loaded.extend(sources.extra.iter().flat_map(|folder| cases_or_fault(folder)));
+        let (mut cases, mut faults) = (BTreeMap::<String, Case>::new(), Vec::new());
+        let (mut extra_ids, mut shadows) = (BTreeSet::new(), BTreeSet::new());
+        for (position, case) in loaded.into_iter().enumerate() {
             let Ok(case) = case.map_err(|fault| faults.push(fault.to_string())) else { continue };
             let earlier = cases.get(&case.id);
-            if is_extra && !extra_ids.insert(case.id.clone()) {
+            if position >= first_extra && !extra_ids.insert(case.id.clone()) {
                 faults.extend(earlier.and_then(|earlier| clash(earlier, &case)));
             }
             if is_shadow(&case, earlier) {
@@ -184,7 +185,7 @@ pub(crate) fn embedded_source(id: &str) -> Option<&'static str> {
 fn embedded_cases() -> Vec<Result<Case>> {
     let files = pine_spec_cases::cases().into_iter().filter(|(path, _)| files::is_json(path));
     let parse = |(path, bytes): (&Path, &[u8])| {
-        let case = json::decode(bytes.to_vec()).and_then(|text| Case::parse(&id_of(path), &text));
+        let case = Case::parse(&id_of(path), str::from_utf8(bytes)?);
         case.map_err(|cause| anyhow!("{}: {cause}", path.display()))
     };
     files.map(parse).collect()

@@ -114,6 +114,16 @@ fn a_log_record_gives_its_request_under_a_key_or_names_the_key() {
 }
 
 #[test]
+fn verify_reads_log_records_too() {
+    let record = json!({"body": rows(json!([1, 2]))});
+    let folder = folder_with(gzip(&format!("{record:#}\n{record:#}\n")));
+    folder.write("adapter.sh", format!("exec '{}' adapter", env!("CARGO_BIN_EXE_pine-conform")));
+    let verify = "verify --config config.json --request r --adapter 'sh adapter.sh' --profile strict";
+    assert_says(&folder.run(verify, 2), &["did you mean --request-key body?"]);
+    assert_says(&folder.run(&format!("{verify} --request-key body"), 0), &["2 requests"]);
+}
+
+#[test]
 fn a_dash_is_stdin() {
     let folder = folder_with(gzip(&rows(json!([1, 2])).to_string()));
     let ran = folder.command(&format!("{NEW} -")).stdin(File::open(folder.path("r")).unwrap()).output().unwrap();

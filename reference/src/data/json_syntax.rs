@@ -34,6 +34,8 @@ fn common_mistake(from_fault: &str) -> Option<&'static str> {
         Some("JSON has no comments")
     } else if from_fault.starts_with(['\'', '‘', '’', '“', '”']) {
         Some("JSON strings need straight double quotes")
+    } else if from_fault.starts_with("```") {
+        Some("JSON has no Markdown fences")
     } else if from_fault.starts_with("NaN") || from_fault.starts_with("Inf") {
         Some("JSON has no NaN or Infinity")
     } else if from_fault.starts_with('\u{a0}') {

@@ -44,6 +44,7 @@ fn what_json_forbids_is_named_with_its_line() {
         ("{\"a\": [1,\n]}", "trailing comma at line 2 column 1"),
         ("{\"a\": {\"k\": 1,\n\"k\": 2}}", "duplicate key \"k\" at line 2 column 3"),
         ("{“a”: 1}", "JSON strings need straight double quotes at line 1 column 2"),
+        ("```json\n{}\n```", "JSON has no Markdown fences at line 1 column 1"),
         ("[1, NaN]", "JSON has no NaN or Infinity at line 1 column 5"),
         ("[1,\n<<<<<<< HEAD\n2\n=======\n3\n>>>>>>> other\n]", "there is a merge conflict at line 2 column 1"),
         (r#""\ud83d""#, "a string has a lone surrogate, which is half of a character, at line 1 column 8"),

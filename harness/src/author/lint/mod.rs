@@ -62,9 +62,11 @@ fn check_text(text: &str, rules: &Rules) -> Result<(Vec<Finding>, Option<Case>)>
         }
         () if has(&keys::ROOT) => Ok((config::check(text, &whole, rules), None)),
         () if has(&["common", "items"]) => Ok((check_request(text), None)),
-        () => {
-            broken("this is no case, config or request: it has none of expect, pipeline_config and common".to_owned())
-        }
+        () => broken(
+            "this is no case, config or request: it has none of expect, pipeline_config and common. \
+ If it is a log record, give --request-key"
+                .to_owned(),
+        ),
     }
 }
 

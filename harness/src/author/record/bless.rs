@@ -47,16 +47,16 @@ impl Recorder<'_> {
     /// As [`bless`](Self::bless), for a copy of the case that says why it departs from the reference. The copy of an
     /// embedded case holds for this engine's profile alone. In a team's own, only `departs` and `expect` change.
     pub fn adopt(&self, case: &Case, reason: &str) -> Result<(Case, Blessing)> {
-        let mut reasons = Vec::from_iter(case.departs.as_deref());
-        if !reasons.iter().any(|earlier| format!("; {earlier}; ").contains(&format!("; {reason}; "))) {
-            reasons.push(reason);
-        }
-        let mut copy = Ok(with_departs(&case.source, &reasons.join("; "))?);
+        let departs = match &case.departs {
+            None => reason.to_owned(),
+            Some(earlier) if format!("; {earlier}; ").contains(&format!("; {reason}; ")) => earlier.clone(),
+            Some(earlier) => format!("{earlier}; {reason}"),
+        };
+        let mut text = with_departs(&case.source, &departs)?;
         if case.path.is_none() {
-            copy = copy.and_then(|text| for_one_profile(&text, self.oracle.profile));
+            text = for_one_profile(&text, self.oracle.profile).map_err(anyhow::Error::msg)?;
         }
-        let copy = copy.and_then(|text| Case::parse(&case.id, &text));
-        let copy = copy.map_err(|cause| anyhow!("{}: {cause}", case.id))?;
+        let copy = Case::parse(&case.id, &text).map_err(|cause| anyhow!("{}: {cause}", case.id))?;
         let blessing = self.rewrite(&copy)?;
         Ok((copy, blessing))
     }
