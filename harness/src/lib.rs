@@ -48,7 +48,5 @@ mod pipeline;
 
 pub mod fuzz;
 
-mod verify;
-
 #[doc(hidden)]
 pub mod cli;

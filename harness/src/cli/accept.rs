@@ -1,21 +1,21 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::baseline::in_words;
 use super::bless::diff_lines;
 use super::engine::{Engines, oracle, supervise};
-use super::run::pin;
+use super::judging::pin;
 use super::terminal::{progress, say};
 use crate::author::record::{Blessing, Recorder};
 use crate::engine::Target;
-use crate::judge::{Baseline, Progress, Runner, Update};
-use crate::model::{CaseResult, Report, Sources, Status, Suite};
-use crate::support::text::{BAD, counted, printable, printable_lines};
-use crate::support::{files, interrupt, parallel};
+use crate::judge::{Baseline, Progress, Runner, Standing, Update, shipped};
+use crate::model::{Case, CaseResult, Report, Sources, Status, Suite};
+use crate::support::text::{BAD, WARN, counted, printable, printable_lines};
+use crate::support::{files, parallel};
 
-/// The most lines of a diff that are shown.
+/// The most lines that are shown of how a copy differs from an embedded case. A team's own file gets its whole diff.
 const DIFF_LINES: usize = 40;
 
 /// Record a deliberate change: copy the cases that an engine now fails to your folder, and bless them there
@@ -41,6 +41,9 @@ pub struct Args {
     /// Show the diffs, and write nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
+    /// Go on even if some cases could not be judged
+    #[arg(long)]
+    allow_unjudged: bool,
     #[command(flatten)]
     engines: Engines,
     #[command(flatten)]
@@ -49,121 +52,171 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let profile = self.load_baseline()?.map(|baseline| baseline.profile);
+        let (baseline, mut sources) = (self.baseline.as_deref().map(Baseline::load).transpose()?, self.sources.clone());
+        sources
+            .extra
+            .extend((self.folder.exists() && !sources.extra.contains(&self.folder)).then(|| self.folder.clone()));
+        let mut suite = super::sources::load_suite(&sources)?;
+        let ids = suite.pick(&self.filter)?;
         if !self.dry_run {
             files::prepare_folder(&self.folder)?;
             self.baseline.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
         }
         let _descendants = supervise()?;
-        let (mut accepted, mut left) = (0, 0);
-        for mut target in self.engines.targets(profile)? {
-            let (suite, report) = self.run_suite(&mut target)?;
-            let failing = report.results.iter().filter(|result| result.status == Status::Fail);
-            let (changed, others): (Vec<_>, Vec<_>) = failing.partition(|result| why_no_change(result).is_none());
-            let reasons = BTreeSet::from_iter(others.iter().filter_map(|one| Some((&one.case, why_no_change(one)?))));
-            reasons.iter().for_each(|(id, reason)| refuse(id, reason));
-            report.incidents.iter().for_each(|_| refuse(&report.engine, "a process died, with no case to blame"));
+        let mut targets = self.engines.targets(baseline.as_ref().map(|baseline| baseline.profile))?;
+        suite.expand(&ids, self.engines.driving.jobs())?;
+        let (cases, mut reports) = (Vec::from_iter(ids.iter().map(|id| &suite.cases[id])), Vec::new());
+        for target in &mut targets {
+            shipped::own_baselines(baseline.as_slice(), std::slice::from_ref(target))?;
+            baseline.iter().for_each(|baseline| _ = pin(baseline, &mut target.identity));
+            reports.push(self.run_cases(&suite, &cases, target, baseline.as_ref())?);
+        }
+        if reports.iter().all(|report| report.count(Status::Skip) == report.results.len()) {
+            bail!("no case ran");
+        }
 
-            let ids = Vec::from_iter(BTreeSet::from_iter(changed.iter().map(|result| result.case.as_str())));
-            let blessed = self.bless(&target, &suite, &ids)?;
-            accepted += blessed;
-            left += ids.len() - blessed + reasons.len() + report.incidents.len();
-            left += self.update_baseline(&target, &suite, report)?;
+        // Each failing case, with the first engine that fails it, and why it has to be left so.
+        let (mut changed, mut left) = (BTreeMap::new(), BTreeMap::new());
+        for (report, target) in reports.iter().zip(&targets) {
+            left.extend(
+                report.incidents.first().map(|_| (&report.engine, "a process died, with no case to blame".to_owned())),
+            );
+            for result in report.results.iter().filter(|result| !result.title.is_empty()) {
+                match (result.status, why_no_change(result, &reports)) {
+                    (Status::Fail | Status::Stale, Some(reason)) => _ = left.insert(&result.case, reason.to_owned()),
+                    (Status::Fail, None) => _ = changed.entry(&result.case).or_insert((target, result)),
+                    _ => {}
+                }
+            }
+        }
+        changed.retain(|id, _| !left.contains_key(id));
+        let (changed, mut accepted) = (Vec::from_iter(changed.into_values()), 0);
+        let adopt = |(target, result): &(&Target, &CaseResult)| {
+            self.adopt(&suite.cases[&result.case], target, &targets, &reports)
+        };
+        for ((_, result), adopted) in changed.iter().zip(parallel::map(&changed, self.engines.driving.jobs(), adopt)?) {
+            match adopted {
+                Ok(text) => {
+                    self.save(&suite.cases[&result.case], &text, &result.causes)?;
+                    accepted += 1;
+                }
+                Err(reason) => _ = left.insert(&result.case, reason),
+            }
+        }
+        left.iter().for_each(|(id, reason)| refuse(id, reason));
+
+        let mut stale = 0;
+        for (report, target) in reports.iter().zip(&targets) {
+            let mut report = report.clone();
+            report
+                .results
+                .retain(|one| one.status == Status::Stale && !one.title.is_empty() && !left.contains_key(&one.case));
+            stale += self.update_baseline(target, &suite, &report)?;
         }
         let verb = if self.dry_run { "to accept" } else { "accepted" };
-        say(format!("{} {verb}, {left} left failing.", counted(accepted, "case")));
-        Ok(left == 0 && !(self.dry_run && accepted > 0))
+        say(format!("{} {verb}, {} left failing.", counted(accepted, "case"), left.len() + stale));
+        Ok(left.len() + stale == 0 && !(self.dry_run && accepted > 0))
     }
 
-    fn load_baseline(&self) -> Result<Option<Baseline>> {
-        self.baseline.as_deref().map(Baseline::load).transpose()
-    }
-
-    /// What an earlier engine of this command has written counts too.
-    fn run_suite(&self, target: &mut Target) -> Result<(Suite, Report)> {
-        let (mut sources, jobs, baseline) = (self.sources.clone(), self.engines.driving.jobs(), self.load_baseline()?);
-        sources.extra.extend(self.folder.exists().then(|| self.folder.clone()));
-        let mut suite = super::sources::load_suite(&sources)?;
-        let ids = suite.pick(&self.filter)?;
-        suite.expand(&ids, jobs)?;
-        baseline.iter().for_each(|baseline| _ = pin(baseline, &mut target.identity));
-
-        let (mut runner, bar) = (Runner::new(&suite, &*target.driver, &target.identity), progress(Some(0)));
+    fn run_cases(
+        &self,
+        suite: &Suite,
+        cases: &[&Case],
+        target: &Target,
+        baseline: Option<&Baseline>,
+    ) -> Result<Report> {
+        let (mut runner, bar) = (Runner::new(suite, &*target.driver, &target.identity), progress(Some(0)));
         let show = |Progress { done, total, .. }| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         };
-        (runner.baseline, runner.jobs) = (baseline.as_ref(), jobs);
+        (runner.baseline, runner.jobs) = (baseline, self.engines.driving.jobs());
         runner.progress = Some(&show);
-        let report = runner.run(&Vec::from_iter(ids.iter().map(|id| &suite.cases[id])));
+        let mut ledger = runner.ledger(cases);
         bar.finish_and_clear();
-        let report = report?;
-        if let Some(error) = &report.error {
-            bail!("{error}");
+        let standing = ledger.close(self.allow_unjudged);
+        let report = ledger.reports.remove(0);
+        // Cases that only a runner can run may be all that one of several engines lacks.
+        let is_idle = report.answers.not_judged.is_empty() && report.count(Status::Skip) == report.results.len();
+        if ledger.is_interrupted
+            || report.error.is_some()
+            || standing != Standing::Checked && !is_idle && !report.unchecked.is_empty()
+        {
+            bail!("nothing was accepted: {}", report.unchecked.join("\n"));
         }
-        ensure!(!interrupt::requested(), "interrupted");
-        Ok((suite, report))
+        Ok(report)
     }
 
-    /// Gives how many of the cases could be blessed.
-    fn bless(&self, target: &Target, suite: &Suite, ids: &[&str]) -> Result<usize> {
-        let bar = progress(Some(ids.len() as u64));
-        let recorder = Recorder::new(target, &oracle(self.engines.driving.timeout, &bar));
-        let adopted = parallel::map(ids, self.engines.driving.jobs(), |id| {
-            recorder.adopt(&suite.cases[*id], &self.reason).inspect(|_| bar.inc(1))
-        });
-        bar.finish_and_clear();
-
-        let mut blessed = 0;
-        for (copy, blessing) in adopted? {
-            match blessing {
-                Blessing::Changed { text, .. } => {
-                    let own = suite.cases[&copy.id].path.clone().filter(|path| path.starts_with(&self.folder));
-                    let path = own.unwrap_or_else(|| self.folder.join(format!("{}.json", copy.id)));
-                    let mut diff =
-                        diff_lines(&printable(&path.to_string_lossy()), &suite.cases[&copy.id].source, &text);
-                    if diff.len() > DIFF_LINES {
-                        diff.splice(DIFF_LINES.., [format!("[{} more lines]", diff.len() - DIFF_LINES)]);
-                    }
-                    diff.into_iter().for_each(say);
-                    if !self.dry_run {
-                        files::rewrite(&path, files::Kind::Case, &text)?;
-                    }
-                    blessed += 1;
-                }
-                Blessing::Refused(cause) | Blessing::Skipped(cause) => refuse(&copy.id, &cause),
-                Blessing::Passes => refuse(&copy.id, "it failed, and then passed"),
+    /// The text of a case that expects what `target` does, and that every other engine passes. Or else why there is none.
+    fn adopt(
+        &self,
+        case: &Case,
+        target: &Target,
+        all: &[Target],
+        reports: &[Report],
+    ) -> Result<Result<String, String>> {
+        let oracle = oracle(self.engines.driving.timeout, &indicatif::ProgressBar::hidden());
+        let text = match Recorder::new(target, &oracle).adopt(case, &self.reason)?.1 {
+            Blessing::Changed { text, .. } => text,
+            Blessing::Refused(cause) | Blessing::Skipped(cause) => return Ok(Err(cause)),
+            Blessing::Passes => return Ok(Err("it failed, and then passed".to_owned())),
+        };
+        let copy = Case::parse(&case.id, &text).map_err(anyhow::Error::msg)?;
+        for (other, report) in all.iter().zip(reports).filter(|(other, _)| !std::ptr::eq(*other, target)) {
+            let has_run = report.results.iter().any(|result| result.case == case.id && result.status != Status::Skip);
+            if has_run && !matches!(Recorder::bless(&[Recorder::new(other, &oracle)], &copy)?, Blessing::Passes) {
+                return Ok(Err(format!("{} and {} disagree on it", target.driver.flags(), other.driver.flags())));
             }
         }
-        Ok(blessed)
+        Ok(Ok(text))
     }
 
-    /// To bless such a case would make a rule of a defect. Gives how many entries are left stale.
-    fn update_baseline(&self, target: &Target, suite: &Suite, mut report: Report) -> Result<usize> {
-        report.results.retain(|result| result.status == Status::Stale && !result.title.is_empty());
-        let (steady, others): (Vec<_>, Vec<_>) = report.results.into_iter().partition(|one| one.intermittent.is_none());
-        others.iter().for_each(|result| refuse(&result.case, NOW_AND_THEN));
-        report.results = steady;
-        let Some(path) = self.baseline.as_ref().filter(|_| !report.results.is_empty()) else { return Ok(others.len()) };
-        if self.dry_run {
-            let ids = BTreeSet::from_iter(report.results.iter().map(|result| &result.case));
-            ids.iter().for_each(|id| say(printable(&format!("{}: the entry for {id} would change", path.display()))));
-            return Ok(others.len() + ids.len());
+    fn save(&self, case: &Case, text: &str, causes: &[String]) -> Result<()> {
+        let own = case.path.clone().filter(|path| path.starts_with(&self.folder));
+        let path = own.unwrap_or_else(|| self.folder.join(format!("{}.json", case.id)));
+        let mut diff = diff_lines(&printable(&path.to_string_lossy()), &case.source, text);
+        if diff.len() > DIFF_LINES && case.path.is_none() {
+            diff.splice(DIFF_LINES.., [format!("[{} more lines]", diff.len() - DIFF_LINES)]);
         }
-        let (_, changes) = Baseline::update_file(path, Update::default(), &report, &target.identity, suite)?;
+        diff.into_iter().for_each(say);
+        if !causes.is_empty() {
+            say(format!(
+                "{WARN}warning:{WARN:#} this is how the known defect {} shows; --baseline would hold it",
+                causes.join(" and ")
+            ));
+        }
+        if self.dry_run { Ok(()) } else { files::rewrite(&path, files::Kind::Case, text) }
+    }
+
+    /// To bless a known case would make a rule of a defect, so its entry changes. Gives how many entries are left stale.
+    fn update_baseline(&self, target: &Target, suite: &Suite, stale: &Report) -> Result<usize> {
+        let Some(path) = self.baseline.as_ref().filter(|_| !stale.results.is_empty()) else { return Ok(0) };
+        if self.dry_run {
+            let ids = BTreeSet::from_iter(stale.results.iter().map(|result| &result.case));
+            ids.iter().for_each(|id| say(printable(&format!("{}: the entry for {id} would change", path.display()))));
+            return Ok(ids.len());
+        }
+        let (_, changes) = Baseline::update_file(path, Update::default(), stale, &target.identity, suite)?;
         changes.iter().for_each(|change| say(printable(&format!("{}: {}", path.display(), in_words(change)))));
-        Ok(others.len())
+        Ok(0)
     }
 }
 
-const NOW_AND_THEN: &str = "it fails only now and then";
-
 /// Why a failure cannot have been meant.
-fn why_no_change(result: &CaseResult) -> Option<String> {
-    match &result.causes[..] {
-        _ if result.intermittent.is_some() => Some(NOW_AND_THEN.to_owned()),
-        [] => None,
-        causes => Some(format!("this is the known defect {}, which belongs in a baseline", causes.join(" and "))),
+fn why_no_change(result: &CaseResult, reports: &[Report]) -> Option<&'static str> {
+    let summary = |result: &CaseResult| result.failure.as_ref().map(|failure| failure.summary.clone());
+    let mut others = reports.iter().flat_map(|report| &report.results).filter(|other| other.status != Status::Skip);
+    let differs = |other: &CaseResult| {
+        (&other.case, other.storage) == (&result.case, result.storage) && summary(other) != summary(result)
+    };
+    if result.intermittent.is_some() {
+        Some("it fails only now and then")
+    } else if result.failure.as_ref().is_some_and(|failure| !failure.is_orderly) {
+        Some("the engine gave neither a result nor an error")
+    } else if result.status == Status::Stale && others.any(differs) {
+        Some("the engines disagree on it")
+    } else {
+        None
     }
 }
 

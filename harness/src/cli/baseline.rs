@@ -60,9 +60,12 @@ impl BaselineArgs {
         baseline.reapply(report);
 
         let mut lines: Vec<String> = changes.iter().map(in_words).collect();
-        let kept = baseline.orphans(suite).into_iter();
+        let kept = baseline.orphans(suite).into_iter().filter(|orphan| !suite.cases.contains_key(&orphan.case));
         lines.extend(kept.map(|orphan| format!("kept {}, whose case is not loaded", orphan.case)));
-        lines.push(format!("Wrote {} entries to {}.", baseline.known.len(), path.display()));
+        lines.push(match changes.is_empty() && self.prune_baseline {
+            true => format!("Nothing to take out of {}.", path.display()),
+            false => format!("Wrote {} entries to {}.", baseline.known.len(), path.display()),
+        });
         Ok(lines.iter().map(|line| printable(line)).collect())
     }
 
@@ -107,5 +110,8 @@ pub fn in_words(change: &Change) -> String {
         Change::Removed(entry) => ("removed", entry),
     };
     let mode = entry.storage.map_or(String::new(), |mode| format!(" ({})", mode.name()));
-    format!("{verb} {}{mode}{}: {}", entry.case, if entry.flaky { ", as flaky" } else { "" }, entry.fails)
+    // Nothing else keeps a reason that a person wrote.
+    let is_lost = matches!(change, Change::Removed(_)) && entry.defects.is_empty();
+    let reason = if is_lost { format!(" (its reason was: {})", entry.reason) } else { String::new() };
+    format!("{verb} {}{mode}{}: {}{reason}", entry.case, if entry.flaky { ", as flaky" } else { "" }, entry.fails)
 }

@@ -1,6 +1,5 @@
 use super::terminal::say;
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 /// Print a script that completes commands and flags in a shell
@@ -15,10 +14,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<bool> {
+    pub fn run(self, mut command: clap::Command) -> Result<bool> {
         // The generator panics if it cannot write, as when its reader has gone away.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::Cli::command(), "pine-conform", &mut script);
+        clap_complete::generate(self.shell, &mut command, "pine-conform", &mut script);
         say(String::from_utf8(script)?.trim_end());
         Ok(true)
     }

@@ -1,17 +1,17 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::engine::{Engines, seconds, supervise};
+use super::judging::{Done, KnownArgs, Reporting, announcement, counts, pin_all};
 use super::pipeline::{PipelineArgs, reach_in_words};
 use super::terminal::{progress, say};
-use crate::fuzz::{Campaign, Finding, Summary, Variations};
-use crate::judge::Baseline;
-use crate::model::{Defect, Shard, Sources};
-use crate::report::text;
-use crate::support::text::{BAD, BOLD, DIM, GOOD, counted, printable, printable_lines, shell_quote};
-use crate::support::{files, interrupt};
+use crate::fuzz::{Campaign, Summary, Variations};
+use crate::judge::Subject;
+use crate::model::Shard;
+use crate::support::files;
+use crate::support::text::{BOLD, DIM, printable, shell_quote};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
@@ -42,33 +42,31 @@ pub struct Args {
     /// Run only part I of N of the rounds; give every part the same seed
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Failures that have the cause of one in this baseline are counted, and are no findings. May be repeated
-    #[arg(long, value_name = "FILE")]
-    baseline: Vec<PathBuf>,
-    /// Write the summary as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
+    #[command(flatten)]
+    known: KnownArgs,
     #[command(flatten)]
     pipeline: PipelineArgs,
     #[command(flatten)]
     engines: Engines,
     #[command(flatten)]
-    sources: Sources,
+    reporting: Reporting,
 }
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let baselines = self.baseline.iter().map(|path| Baseline::load(path)).collect::<Result<Vec<_>>>()?;
-        let suite = (!baselines.is_empty() || !self.sources.flags().is_empty())
-            .then(|| super::sources::load_suite(&self.sources))
-            .transpose()?;
-        let own = self.pipeline.open(self.engines.driving.allowing.real_operators)?;
-        self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
-        files::prepare_folder(&self.out)?;
-        let _descendants = supervise()?;
-        let targets = self.engines.targets(None)?;
+        self.reporting.judge("fuzz", || self.fuzz())
+    }
 
-        let own = own.map(|own| own.for_campaign(&targets, self.engines.driving.timeout)).transpose()?;
+    fn fuzz(&self) -> Result<Done> {
+        let (driving, (baselines, suite)) = (&self.engines.driving, self.known.load()?);
+        let own = self.pipeline.open(driving.allowing.real_operators)?;
+        files::prepare_folder(&self.out)?;
+
+        let _descendants = supervise()?;
+        let mut targets = self.engines.targets(None)?;
+        pin_all(&mut targets, &baselines, driving.profile)?;
+        let inputs = own.as_ref().map_or("generated pipelines".to_owned(), |own| own.in_words());
+        let own = own.map(|own| own.for_campaign(&targets, driving.timeout)).transpose()?;
         let variations = own.as_ref().map(|(pipeline, samples)| Variations::new(pipeline, samples));
         let seed = self.seed.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()));
         say(format!("seed {seed}"));
@@ -80,10 +78,11 @@ impl Args {
         campaign.timeout = self.engines.driving.timeout;
         campaign.max_rows = self.max_rows;
         campaign.own = variations.as_ref();
-        campaign.known = suite.as_ref().map(|suite| (suite, &baselines[..]));
+        campaign.known = Some((&suite, &baselines));
 
         let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
-        let summary = campaign.run(|summary| {
+        let subjects = Subject::all(&targets, &baselines, driving.timeout)?;
+        let (mut ledger, summary) = campaign.ledger(&subjects, |summary| {
             for found in &summary.findings[std::mem::replace(&mut told, summary.findings.len())..] {
                 bar.suspend(|| say(announcement(found)));
             }
@@ -91,36 +90,26 @@ impl Args {
             bar.set_message(format!("{} rounds, {} findings", summary.rounds, summary.findings.len()));
         });
         bar.finish_and_clear();
-        let summary = summary?;
 
         say(in_words(&summary));
-        for target in
-            targets.iter().filter(|target| summary.findings.iter().any(|f| engines(f).contains(&&target.driver.name())))
-        {
+        counts(&summary.findings).into_iter().for_each(say);
+        for (report, target) in ledger.reports.iter_mut().zip(&targets) {
             let (flags, out) = (target.driver.flags(), shell_quote(&self.out.to_string_lossy()));
             let command = format!("pine-conform run {flags} --profile {} --cases {out}", target.identity.profile);
-            say(format!("{DIM}reproduce:{DIM:#} {}", printable(&command)));
+            if !report.results.is_empty() {
+                say(format!("{DIM}reproduce:{DIM:#} {}", printable(&command)));
+            }
+            report.results.iter_mut().for_each(|result| result.reproduce = Some(command.clone()));
+            report.shard = self.shard;
         }
-        if let Some(path) = &self.json {
-            let json = serde_json::json!({"format": 1, "seed": seed, "summary": summary});
-            files::write(path, files::Kind::Report, &format!("{json:#}\n"))?;
-        }
-        ensure!(summary.rounds > 0, "no round ran");
-        ensure!(!interrupt::requested() || !summary.findings.is_empty(), "interrupted");
-        Ok(summary.findings.is_empty())
+        let mut done = Done::new(
+            ledger,
+            format!("{inputs}, from seed {seed}"),
+            &format!("{:?}", (seed, self.rounds, self.max_rows)),
+        );
+        done.keys.extend([("seed".to_owned(), seed.into()), ("summary".to_owned(), serde_json::to_value(summary)?)]);
+        Ok(done)
     }
-}
-
-fn engines(finding: &Finding) -> Vec<&String> {
-    [&finding.engine].into_iter().chain(&finding.also_on).collect()
-}
-
-pub fn announcement(found: &Finding) -> String {
-    let (file, engine) = (printable(&found.file.to_string_lossy()), printable(&found.engine));
-    let mut lines = vec![printable(&found.title), printable(&found.summary)];
-    lines.extend(found.cause.iter().map(|name| format!("cause: {}", Defect::reason(std::slice::from_ref(name)))));
-    lines.extend(found.intermittent.iter().flat_map(text::evidence_lines).map(|line| printable_lines(&line)));
-    format!("\n{BAD}FOUND{BAD:#} {BOLD}{file}{BOLD:#} on {engine}\n  {}", lines.join("\n  "))
 }
 
 /// What generated samples had in them.
@@ -150,21 +139,5 @@ fn in_words(summary: &Summary) -> String {
         summary.rounds as f64 / summary.seconds,
         100.0 * summary.successes as f64 / summary.rounds.max(1) as f64,
     ));
-    for (cause, runs) in &summary.known_by_cause {
-        lines.push(format!("{DIM}{} had the known cause {}{DIM:#}", counted(*runs as usize, "run"), printable(cause)));
-    }
-    for (reason, runs) in &summary.undecided_by_reason {
-        lines.push(format!("the reference could not judge {}: {}", counted(*runs as usize, "run"), printable(reason)));
-    }
-    for finding in &summary.findings {
-        let (runs, file) = (counted(finding.count as usize, "run"), finding.file.display());
-        let engines = Vec::from_iter(engines(finding).into_iter().map(String::as_str)).join(", ");
-        lines.push(printable(&format!("{file}: {runs}, on {engines}")));
-    }
-    let failed: u64 = summary.findings.iter().map(|finding| finding.count).sum();
-    lines.push(match summary.findings.len() {
-        0 => format!("{GOOD}no findings{GOOD:#}"),
-        findings => format!("{BAD}{findings} findings, from {failed} failed runs{BAD:#}"),
-    });
     lines.join("\n")
 }

@@ -11,6 +11,7 @@ mod export;
 mod fmt;
 mod fuzz;
 mod import;
+mod judging;
 mod list;
 mod new;
 mod pipeline;
@@ -27,7 +28,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::support::text::{BAD, printable_lines};
 
@@ -46,8 +47,8 @@ Examples:
   pine-conform fuzz --adapter ./pine-adapter --out findings   look for new defects
   pine-conform verify --config F --request F --cli CMD        try your own pipeline
 
-Exit status: 0 when all that was asked for ran and nothing wrong was seen, 1 when something wrong was seen, even once,
-and 2 when the command could not do or finish its work.";
+Exit status: 0 when all that was asked for ran and was judged, and nothing wrong was seen. 1 when something wrong was
+seen, even once. 2 for anything else.";
 
 pub fn main() -> ExitCode {
     crate::support::files::start_command();
@@ -102,7 +103,7 @@ impl Command {
             Command::Export(args) => args.run(),
             Command::Adapter(args) => args.run(),
             Command::Serve(args) => args.run(),
-            Command::Completions(args) => args.run(),
+            Command::Completions(args) => args.run(Cli::command()),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The flags that name a team's own pipeline, and what `verify` and `fuzz` say of one.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use crate::engine::{Target, check_spelling};
 use crate::fuzz::Reach;
 use crate::judge::Oracle;
 use crate::model::{Feature, Redis, needs};
-use crate::pipeline::{Line, Pipeline, Requests};
+use crate::pipeline::{Line, Pipeline, Requests, describe_stand_in};
 use crate::support::files;
 use crate::support::text::{BAD, BOLD, WARN, counted, printable};
 
@@ -50,6 +49,9 @@ pub struct PipelineArgs {
 /// A pipeline whose files have been opened.
 pub struct Opened {
     pipeline: Pipeline,
+    /// The config's file and its text.
+    config: PathBuf,
+    text: String,
     given: Map<String, Value>,
     /// The file of requests, and its first lines.
     pub path: PathBuf,
@@ -81,14 +83,23 @@ impl PipelineArgs {
             [Line { number, text: Err(cause) }, ..] if first.iter().all(|line| line.text.is_err()) => {
                 bail!("{}: line {number}: {cause}", path.display())
             }
-            _ => Ok(Some(Opened { pipeline, given, path: path.clone(), first, rest })),
+            _ => Ok(Some(Opened { pipeline, config: config.clone(), text, given, path: path.clone(), first, rest })),
         }
     }
 }
 
 impl Opened {
+    pub fn in_words(&self) -> String {
+        format!("{} on {}", self.config.display(), self.path.display())
+    }
+
     /// Settles what stand-ins write, and says how each operator is judged. Gives the samples.
-    fn prepare(&mut self, targets: &[Target], timeout: Duration) -> Result<Vec<Value>> {
+    pub fn prepare(&mut self, targets: &[Target], timeout: Duration) -> Result<Vec<Value>> {
+        for target in targets {
+            if let Some(refusal) = lint::refusal(&self.text, target.identity.profile, timeout) {
+                bail!("{}: it does not load: {refusal}", self.config.display());
+            }
+        }
         let texts = self.first.iter().filter_map(|line| line.text.as_ref().ok());
         let samples: Vec<Value> = texts.filter_map(|text| serde_json::from_str(text).ok()).collect();
         let sample = samples.first().ok_or_else(|| anyhow!("{}: there is no request in it", self.path.display()))?;
@@ -105,10 +116,6 @@ impl Opened {
         for Target { driver, identity } in targets {
             identity.lacks(&needed).map_or(Ok(()), |reason| Err(anyhow!("{}: {reason}", driver.name())))?;
         }
-        let shows = |list: &str| inputs["config"]["flow_contract"][list].get(0).is_some();
-        if !shows("common_output") && !shows("item_output") {
-            note(format!("{WARN}warning:{WARN:#} the flow_contract declares no output, so a result shows no field"));
-        }
         say(judging_in_words(pipeline).join("\n"));
         Ok(samples)
     }
@@ -121,13 +128,8 @@ impl Opened {
         Ok((self.pipeline, samples))
     }
 
-    pub fn for_verifying(
-        mut self,
-        targets: &[Target],
-        timeout: Duration,
-    ) -> Result<(Pipeline, impl Iterator<Item = Result<Line>> + use<>)> {
-        self.prepare(targets, timeout)?;
-        Ok((self.pipeline, self.first.into_iter().map(Ok).chain(self.rest)))
+    pub fn into_lines(self) -> (Pipeline, impl Iterator<Item = Result<Line>> + Send + use<>) {
+        (self.pipeline, self.first.into_iter().map(Ok).chain(self.rest))
     }
 }
 
@@ -135,12 +137,10 @@ fn judging_in_words(pipeline: &Pipeline) -> Vec<String> {
     let (all, replaced) = (pipeline.operators().count(), pipeline.replaced());
     let own = all - pipeline.foreign.len();
     let mut lines = vec![format!("\n{BOLD}{}{BOLD:#}, of which the reference runs {own}", counted(all, "operator"))];
-    let inputs = pipeline.inputs(&pipeline.values, 0, &Value::Null);
     for operator in &pipeline.foreign {
         let (name, mut how) = (&operator.name, "runs in the engine, and what it writes is taken on trust".to_owned());
         if replaced.iter().any(|other| other.name == *name) {
-            let stand_in = inputs["config"]["pipeline_config"]["operators"][name]["type_name"].as_str();
-            how = format!("does not run; {} stands in", stand_in.unwrap_or_default());
+            how = format!("does not run; {} stands in", describe_stand_in(operator.kind));
         }
         lines.push(printable(&format!("  {name} ({}) {how}", operator.type_name)));
     }
@@ -152,11 +152,6 @@ fn judging_in_words(pipeline: &Pipeline) -> Vec<String> {
             .push(printable(&format!("Stand-ins write guesses, which --stand-in-values replaces, such as: {guesses}")));
     }
     lines
-}
-
-/// A line for each number of answers that were found right in one way.
-pub fn right_in_words<'a, K: std::fmt::Display + 'a>(right: &'a BTreeMap<K, u64>) -> impl Iterator<Item = String> {
-    right.iter().map(|(method, answers)| format!("{} found right {method}", counted(*answers as usize, "answer")))
 }
 
 pub fn reach_in_words(reach: &Reach) -> Vec<String> {
@@ -176,6 +171,5 @@ pub fn reach_in_words(reach: &Reach) -> Vec<String> {
     lines.push(format!("{BOLD}A request stops when{BOLD:#}"));
     lines.extend(reach.stops.iter().map(|(what, error)| printable(&format!("  {what}: {error}"))));
     lines.extend(reach.stops.is_empty().then(|| "  no missing or nil field was seen to stop one".to_owned()));
-    lines.extend(right_in_words(&reach.judged));
     lines
 }

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use super::terminal::{note, say};
 use crate::model::Report;
 use crate::model::Sources;
-use crate::report::Matrix;
+use crate::report::{Matrix, stored};
 use crate::support::files;
 use crate::support::text::printable;
 use anyhow::{Result, anyhow, bail};
@@ -18,7 +18,7 @@ Examples:
 
 Exit status: 0 when the reports were merged, whatever they say, and 2 when not.")]
 pub struct Args {
-    /// A file from `run --json`, or a folder of them. NAME replaces the engine's name; those of one name are merged
+    /// A file from `--json`, or a folder of them. NAME replaces the engine's name; those of one name are merged
     #[arg(required = true, value_name = "[NAME=]PATH")]
     reports: Vec<PathBuf>,
     /// Write the HTML page
@@ -56,10 +56,15 @@ impl Args {
         for (name, path) in self.reports.iter().map(|argument| name_and_path(argument)) {
             let paths = report_files(path).map_err(|fault| faults.push(fault.to_string()));
             for path in paths.unwrap_or_default() {
-                match Report::load(&path) {
-                    Ok(mut report) => {
-                        report.engine = name.map_or(report.engine, str::to_owned);
-                        reports.push((path, report));
+                match stored::load(&path) {
+                    Ok(loaded) => {
+                        let is_named = loaded.len() == 1;
+                        for mut report in loaded {
+                            let own =
+                                |name| if is_named { format!("{name}") } else { format!("{name} {}", report.engine) };
+                            report.engine = name.map_or(report.engine.clone(), own);
+                            reports.push((path.clone(), report));
+                        }
                     }
                     Err(fault) => faults.push(fault.to_string()),
                 }

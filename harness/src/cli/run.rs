@@ -1,17 +1,16 @@
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
-use pine_reference::frame::StorageMode;
+use pine_reference::StorageMode;
 
 use super::baseline::BaselineArgs;
 use super::engine::{EngineArgs, supervise};
-use super::terminal::{note, progress, say};
-use crate::engine::detect;
-use crate::judge::{Baseline, Progress, Runner};
-use crate::model::{Identity, Level, Report, Shard, Sources, Status, Suite};
+use super::judging::{Done, Reporting, pin};
+use super::terminal::{progress, say};
+use crate::engine::{Target, detect};
+use crate::judge::{Progress, Runner, shipped};
+use crate::model::{Level, Shard, Sources, Status, canonical};
 use crate::report::text;
-use crate::support::text::shell_quote;
-use crate::support::{files, interrupt};
+use crate::support::files;
+use crate::support::text::{counted, shell_quote};
 
 /// Run the cases on an engine
 #[derive(clap::Args)]
@@ -32,12 +31,6 @@ pub struct Args {
     level: Option<Level>,
     #[command(flatten)]
     baseline: BaselineArgs,
-    /// Write a JSON report
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    /// Write a JUnit XML report, for a CI system
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
     /// The engine's name in reports [default: what its adapter says, or its command]
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: Option<String>,
@@ -51,39 +44,38 @@ pub struct Args {
     engine: EngineArgs,
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 pub fn storage_mode(name: &str) -> Result<StorageMode, &'static str> {
     StorageMode::ALL.into_iter().find(|mode| mode.name() == name).ok_or("expected row or column")
 }
 
-/// Holds the engine to the baseline's features, and gives whether it has lost any.
-pub fn pin(baseline: &Baseline, identity: &mut Identity) -> bool {
-    let found = identity.features.clone();
-    baseline.pin(identity);
-    let lost: Vec<_> = identity.features.difference(&found).map(ToString::to_string).collect();
-    if !lost.is_empty() {
-        note(format!("note: the engine no longer offers {}, which the baseline holds it to", lost.join(", ")));
-    }
-    !lost.is_empty()
-}
-
 impl Args {
     pub fn run(self) -> Result<bool> {
+        self.reporting.judge("run", || self.run_cases())
+    }
+
+    fn run_cases(&self) -> Result<Done> {
         let (mut suite, baseline) =
             match (super::sources::load_suite(&self.sources), self.baseline.load(self.engine.driving.profile)) {
                 (Err(first), Err(second)) => bail!("{first:#}\n{second:#}"),
                 (suite, baseline) => (suite?, baseline?),
             };
-        let picked = suite.pick(&self.filter)?.into_iter().zip(0..);
-        let ids: Vec<_> =
-            picked.filter(|(_, at)| self.shard.unwrap_or_default().holds(*at)).map(|(id, _)| id).collect();
-        self.check_outputs()?;
+        let picked = suite.pick(&self.filter)?;
+        let shard = picked.iter().zip(0..).filter(|(_, at)| self.shard.unwrap_or_default().holds(*at));
+        let ids = Vec::from_iter(shard.map(|(id, _)| id.clone()));
+        let written = self.baseline.path.as_ref().filter(|_| self.baseline.writes());
+        written.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
+
         let profile = self.engine.driving.profile.or(baseline.as_ref().map(|baseline| baseline.profile));
 
         let _descendants = supervise()?;
         let driver = self.engine.driver(profile)?;
-        let mut identity = detect(&*driver, profile, self.engine.driving.jobs())?;
+        let targets = [Target { identity: detect(&*driver, profile, self.engine.driving.jobs())?, driver }];
+        shipped::own_baselines(baseline.as_slice(), &targets)?;
+        let [Target { driver, mut identity }] = targets;
         let lost_features = baseline.as_ref().is_some_and(|baseline| pin(baseline, &mut identity));
         let name = self.name.clone().unwrap_or_else(|| driver.name());
         say(text::header(&name, &identity));
@@ -106,28 +98,40 @@ impl Args {
             }
         };
         runner.progress = Some(&show);
-        let report = runner.run(&cases);
+        let mut ledger = runner.ledger(&cases);
         bar.finish_and_clear();
-        let mut report = report?;
+        let report = &mut ledger.reports[0];
         (report.engine, report.shard) = (name, self.shard);
-        report.family = self.name.clone().or(report.family);
-        let ran = report.results.iter().any(|result| result.status != Status::Skip && !result.title.is_empty());
+        report.family = self.name.clone().or(report.family.take());
 
         // Nothing that fails from here on may cost what was seen.
-        let is_whole = ran && !interrupt::requested() && report.error.is_none();
-        let updated = if is_whole { self.baseline.update(&mut report, &identity, &suite) } else { Ok(Vec::new()) };
-        say(text::failures(&report, &suite.spec) + &text::summary(&report));
-        updated.iter().flatten().for_each(say);
-        self.baseline.advice(&report, &suite).into_iter().filter(|_| updated.is_ok()).for_each(say);
-        self.save_reports(&report, &suite).and(updated)?;
-        if let Some(error) = &report.error {
-            bail!("{error}");
+        let ran = report.results.iter().any(|result| result.status != Status::Skip && !result.title.is_empty());
+        let is_whole = ran && !ledger.is_interrupted && report.error.is_none();
+        let advice = match if is_whole { self.baseline.update(report, &identity, &suite) } else { Ok(Vec::new()) } {
+            Ok(changes) => {
+                changes.into_iter().chain(self.baseline.advice(report, &suite).into_iter().map(Into::into)).collect()
+            }
+            Err(error) => {
+                ledger.add_error(&error);
+                Vec::new()
+            }
+        };
+        let own = picked.iter().filter_map(|id| suite.cases.get(id).filter(|case| case.path.is_some()));
+        let own = Vec::from_iter(own.map(|case| canonical(&case.source)));
+        let done =
+            Done::new(ledger, self.selection_in_words(picked.len()), &format!("{:?}", (&picked, own, self.storage)));
+        Ok(Done { spec: suite.spec, advice, ..done })
+    }
+
+    /// Empty for the whole suite in both modes.
+    fn selection_in_words(&self, cases: usize) -> String {
+        let mut parts = Vec::new();
+        if !self.filter.is_empty() || self.sources.cases.is_some() {
+            let words = self.sources.flags().into_iter().chain(self.filter.iter().map(|filter| shell_quote(filter)));
+            parts.push(format!("{}, chosen by {}", counted(cases, "case"), Vec::from_iter(words).join(" ")));
         }
-        match () {
-            () if interrupt::requested() => bail!("interrupted, with {} runs of cases not made", report.not_run),
-            () if !ran => bail!("no case ran"),
-            () => Ok(report.is_as_expected()),
-        }
+        parts.extend(self.storage.map(|mode| format!("{} mode", mode.name())));
+        parts.join(", in ")
     }
 
     /// The baseline is among them only after a feature is lost: without it, that feature's cases would be skipped.
@@ -135,26 +139,9 @@ impl Args {
         let baseline = self.baseline.path.iter().filter(|_| lost_features);
         let mut flags = self.sources.flags();
         flags.extend(baseline.map(|path| format!("--baseline {}", shell_quote(&path.to_string_lossy()))));
-        flags.extend(self.level.map(|level| format!("--level {}", level.name())));
         flags.extend(self.engine.driving.timeout_flag());
         flags.extend(self.engine.driving.allowing.flags());
+        flags.extend(self.engine.driving.allowing.flags());
         flags
-    }
-
-    fn check_outputs(&self) -> Result<()> {
-        let written = self.baseline.path.as_ref().filter(|_| self.baseline.writes());
-        written.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
-        self.json.iter().try_for_each(|path| files::check_output(path, files::Kind::Report))?;
-        self.junit.iter().try_for_each(|path| files::check_output(path, files::Kind::Junit))
-    }
-
-    /// One that cannot be written does not cost the other.
-    fn save_reports(&self, report: &Report, suite: &Suite) -> Result<()> {
-        let json = self.json.iter().try_for_each(|path| report.save(path));
-        let junit = self
-            .junit
-            .iter()
-            .try_for_each(|path| files::write(path, files::Kind::Junit, &report.to_junit(&suite.spec)?));
-        json.and(junit)
     }
 }

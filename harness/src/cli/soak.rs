@@ -1,16 +1,18 @@
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use pine_reference::Profile;
+use anyhow::Result;
+use pine_reference::{Profile, StorageMode};
 
 use super::engine::{Allowing, seconds, start_adapter, supervise};
+use super::judging::{Done, KnownArgs, Reporting, announcement, pin_all};
 use super::terminal::{progress, say};
-use crate::engine::{Driver, detect};
-use crate::judge::soak::soak;
-use crate::judge::{Oracle, Verdict};
-use crate::model::{Sources, skip_reason};
+use crate::engine::{Driver, Target, detect};
+use crate::fuzz::{Inquiry, Soak};
+use crate::judge::{Record, Subject, Verdict};
+use crate::model::skip_reason;
+use crate::pipeline::ByReference;
 use crate::report::text;
-use crate::support::text::{BAD, GOOD, printable};
+use crate::support::text::{BAD, GOOD, WARN, printable};
 
 /// The operators that keep pools or caches.
 const CASES: [&str; 4] = ["large/lua-common-257", "large/lua-item-257", "large/dedup-text-257", "large/sort-up-257"];
@@ -39,49 +41,74 @@ pub struct Args {
     #[command(flatten)]
     allowing: Allowing,
     #[command(flatten)]
-    sources: Sources,
+    known: KnownArgs,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let mut suite = super::sources::load_suite(&self.sources)?;
-        let is_default = self.filter.is_empty() && self.sources.cases.is_none();
+        self.reporting.judge("soak", || self.soak())
+    }
+
+    fn soak(&self) -> Result<Done> {
+        let (baselines, mut suite) = self.known.load()?;
+        let is_default = self.filter.is_empty() && self.known.sources.cases.is_none();
         let ids = if is_default { CASES.map(str::to_owned).into() } else { suite.pick(&self.filter)? };
         suite.expand(&ids, 1)?;
+
         let _descendants = supervise()?;
         self.allowing.grant();
         let driver = start_adapter(&self.adapter, self.timeout)?;
         let identity = detect(&driver, self.profile, 1)?;
         say(text::header(&driver.name(), &identity));
-
-        let (mut ran, mut failed, oracle) = (0, 0, Oracle::new(identity.profile));
-        // The modes take turns, since a run in each would double the time.
-        for (case, turn) in ids.iter().map(|id| &suite.cases[id]).zip(0..) {
-            let id = printable(&case.id);
-            if let Some(reason) = skip_reason(case, &identity) {
-                say(format!("skipped {id}: {reason}"));
-                continue;
+        let mut targets = [Target { driver: Box::new(driver), identity }];
+        pin_all(&mut targets, &baselines, self.profile)?;
+        let mut cases = Vec::new();
+        for case in ids.iter().map(|id| &suite.cases[id]) {
+            match skip_reason(case, &targets[0].identity) {
+                Some(reason) => say(printable(&format!("skipped {}: {reason}", case.id))),
+                None => cases.push(case),
             }
-            let (modes, bar) = (case.storage_modes(), progress(None).with_message(id.clone()));
-            let storage = modes[turn % modes.len()];
-            let soak = soak(case, self.requests, storage, &driver, &oracle);
-            bar.finish_and_clear();
-            let soak = soak?;
-            let fault = match &soak.verdict {
-                Verdict::Wrong(mismatch) => Some(printable(&mismatch.summary())),
-                _ if soak.keeps_growing() => Some("its memory keeps growing".to_owned()),
-                Verdict::CannotTell(cause) => bail!("{id}: the reference cannot judge the answers: {cause}"),
-                Verdict::Allowed => None,
-            };
-            let [first, second, third] = soak.peaks.map(|bytes| bytes >> 20);
-            let line = format!("{id} ({}): {first}, {second} and {third} MiB in the thirds of the run", storage.name());
-            say(fault
-                .as_ref()
-                .map_or(format!("{GOOD}ok{GOOD:#}   {line}"), |fault| format!("{BAD}FAIL{BAD:#} {line}: {fault}")));
-            (ran, failed) = (ran + 1, failed + usize::from(fault.is_some()));
         }
-        ensure!(ran > 0, "no case ran");
-        say(format!("{} passed, {failed} failed", ran - failed));
-        Ok(failed == 0)
+
+        let subjects = Subject::all(&targets, &baselines, self.timeout)?;
+        let by = ByReference { pipeline: None, modes: &StorageMode::ALL };
+        let inquiry = Inquiry {
+            command: "soak",
+            subjects: &subjects,
+            by,
+            suite: Some(&suite),
+            out: None,
+            origin: String::new(),
+            jobs: 1,
+        };
+        let (soak, bar, mut told) = (Soak { by: &inquiry.by, requests: self.requests }, progress(None), 0);
+        let (ledger, _) = inquiry.run(&soak, cases.into_iter().enumerate(), Some(&soak), |_, records, findings, _| {
+            bar.suspend(|| {
+                findings[std::mem::replace(&mut told, findings.len())..].iter().map(announcement).for_each(say);
+                records.last().into_iter().for_each(|last| say(line(last, records)));
+            });
+            Ok(())
+        });
+        bar.finish_and_clear();
+        let only = format!("{} requests for each of {}", self.requests, ids.join(", "));
+        Ok(Done::new(ledger, only.clone(), &only))
     }
+}
+
+/// How one case went. Its last record is that of its memory, unless an answer was wrong.
+fn line(last: &Record, records: &[Record]) -> String {
+    let label = if records.iter().any(Record::is_new) {
+        format!("{BAD}FAIL{BAD:#}")
+    } else if records.iter().any(|record| matches!(record.verdict, Verdict::CannotTell(_))) {
+        format!("{WARN}?{WARN:#}   ")
+    } else {
+        format!("{GOOD}ok{GOOD:#}  ")
+    };
+    let (case, memory) = (last.name().trim_start_matches("the soak of "), last.diagnosis.note.as_deref());
+    format!(
+        "{label} {}",
+        printable(&format!("{case} ({}): {}", last.trial.storage.name(), memory.unwrap_or("memory not judged")))
+    )
 }

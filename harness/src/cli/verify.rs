@@ -1,20 +1,18 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use pine_reference::StorageMode;
 
 use super::engine::{Engines, supervise};
-use super::fuzz::announcement;
-use super::pipeline::{PipelineArgs, right_in_words};
+use super::judging::{Done, KnownArgs, Reporting, announcement, counts, pin_all};
+use super::pipeline::PipelineArgs;
 use super::run::storage_mode;
 use super::terminal::{note, progress, say};
-use crate::engine::Target;
-use crate::fuzz::Campaign;
-use crate::judge::Oracle;
-use crate::pipeline::Examiner;
+use crate::fuzz::Inquiry;
+use crate::judge::Subject;
+use crate::pipeline::{Batches, ByReference};
 use crate::support::files;
-use crate::support::text::{BAD, BOLD, GOOD, counted, printable, printable_lines};
-use crate::verify::{Event, Fault, Tally, Verifier};
+use crate::support::text::{BAD, counted, printable};
 
 /// Run your own pipeline and requests on engines, in both storage modes, and judge each answer
 #[derive(clap::Args)]
@@ -23,9 +21,7 @@ use crate::verify::{Event, Fault, Tally, Verifier};
 Examples:
   pine-conform verify --config config.json --request request.json --cli ./pineapple-run
   pine-conform verify --config config.json --request captured.jsonl --adapter ./old --adapter ./new --out findings
-  pine-conform verify --config config.json --request request.json --adapter ./adapter --real-operators
-
-Exit status: 1 if an answer is wrong. Otherwise 2 if a line is no request, or if no answer could be judged.")]
+  pine-conform verify --config config.json --request request.json --adapter ./adapter --real-operators")]
 pub struct Args {
     /// Only this storage mode: row or column [default: both, whichever the config names]
     #[arg(long, value_name = "MODE", value_parser = storage_mode)]
@@ -34,100 +30,73 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    known: KnownArgs,
+    #[command(flatten)]
     pipeline: PipelineArgs,
     #[command(flatten)]
     engines: Engines,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 impl Args {
     pub fn run(self) -> Result<bool> {
-        let bar = progress(None);
-        let outcome = self.verify(&bar);
-        bar.finish_and_clear();
-        outcome
+        self.reporting.judge("verify", || self.verify())
     }
 
-    fn verify(&self, bar: &indicatif::ProgressBar) -> Result<bool> {
-        let opened = self.pipeline.open(self.engines.driving.allowing.real_operators)?.context("--config is needed")?;
+    fn verify(&self) -> Result<Done> {
+        let (driving, (baselines, suite)) = (&self.engines.driving, self.known.load()?);
+        let mut opened = self.pipeline.open(driving.allowing.real_operators)?.context("--config is needed")?;
         self.out.iter().try_for_each(|folder| files::prepare_folder(folder))?;
         let _descendants = supervise()?;
-        let (path, timeout, jobs) = (opened.path.clone(), self.engines.driving.timeout, self.engines.driving.jobs());
-        let targets = bar.suspend(|| self.engines.targets(None))?;
-        let (pipeline, lines) = bar.suspend(|| opened.for_verifying(&targets, timeout))?;
+        let mut targets = self.engines.targets(None)?;
+        pin_all(&mut targets, &baselines, driving.profile)?;
+        opened.prepare(&targets, driving.timeout)?;
+        let (path, only) = (opened.path.clone(), opened.in_words());
+        let (pipeline, lines) = opened.into_lines();
 
-        let engines = targets.iter().map(|target| (target, Oracle::for_engine(&target.identity, timeout))).collect();
+        let subjects = Subject::all(&targets, &baselines, driving.timeout)?;
         let modes = self.storage.map_or(StorageMode::ALL.to_vec(), |mode| vec![mode]);
-        let verifier = Verifier { pipeline: &pipeline, examiner: Examiner::new(engines), modes, jobs };
-        let mut tally = Tally::default();
-        let ended = verifier.run(lines, &mut tally, |event| match event {
-            Event::BadLine(number, cause) => bar.suspend(|| {
-                note(format!(
-                    "{BAD}error:{BAD:#} {}",
-                    printable(&format!("{}: line {number}: {cause}", path.display()))
-                ));
-            }),
-            Event::Fault(fault) => bar.suspend(|| say(fault_in_words(fault, &targets))),
-            Event::Progress(tally) => bar.set_message(format!("{} requests, {} wrong", tally.requests, tally.wrong)),
+        let inquiry = Inquiry {
+            command: "verify",
+            subjects: &subjects,
+            by: ByReference { pipeline: Some(&pipeline), modes: &modes },
+            suite: Some(&suite),
+            out: self.out.as_deref(),
+            origin: "the request on ".to_owned(),
+            jobs: driving.jobs(),
+        };
+        let (batches, bar) = (Batches::new(&pipeline, &subjects, &modes), progress(None));
+        let (mut requests, mut errors, mut told) = (0, 0, 0);
+        let (ledger, findings) = inquiry.run(&batches, batches.of(lines), None, |batch, records, findings, ledger| {
+            for (number, cause) in batch.iter().flat_map(|batch| &batch.bad_lines) {
+                let fault = printable(&format!("{}: line {number}: {cause}", path.display()));
+                bar.suspend(|| note(format!("{BAD}error:{BAD:#} {fault}")));
+                ledger.add_not_judged("a line is no request");
+            }
+            for found in &findings[std::mem::replace(&mut told, findings.len())..] {
+                bar.suspend(|| say(announcement(found)));
+            }
+            let first = records.iter().filter(|record| (record.trial.engine, record.trial.storage) == (0, modes[0]));
+            errors += first.filter(|record| record.error().is_some()).map(|record| record.answers).sum::<u64>();
+            requests += batch.map_or(0, |batch| batch.requests);
+            batches.pace(records, driving.timeout);
+            bar.set_message(format!("{requests} requests, {} findings", findings.len()));
+            Ok(())
         });
         bar.finish_and_clear();
 
-        let mut saved = Ok(());
-        if let Some(out) = self.out.as_ref().filter(|_| !tally.faults.is_empty() && ended.is_ok()) {
-            let mut campaign = Campaign::new(&targets, out.clone(), 0);
-            (campaign.jobs, campaign.timeout) = (jobs, timeout);
-            let wrong = tally.faults.iter().map(|fault| (fault.line, &fault.inputs, &fault.answer, &fault.mismatch));
-            let findings = campaign.save(&pipeline, &Vec::from_iter(wrong));
-            saved = findings.map(|findings| findings.iter().map(announcement).for_each(say));
+        let mut line = counted(requests as usize, "request");
+        if let Some(error) = ledger.reports[0].answers.first_error.as_ref().filter(|_| errors > 0) {
+            line += &format!(", of which {errors} ended in an error, such as: {error}");
         }
-        say(tally_in_words(&tally, &targets, self.out.is_some()));
-        ended.and(saved)?;
-        if tally.is_right() {
-            ensure!(tally.bad_lines == 0, "{} could not be run", counted(tally.bad_lines as usize, "line"));
-            ensure!(!tally.right.is_empty(), "no answer could be judged");
-        }
-        Ok(tally.is_right())
+        say(format!("\n{}", printable(&line)));
+        counts(&findings).into_iter().for_each(say);
+        let mode = self.storage.map_or(String::new(), |mode| format!(", in {} mode only", mode.name()));
+        let mut done = Done::new(ledger, format!("{only}{mode}"), &only);
+        done.advice.extend(
+            (!findings.is_empty() && self.out.is_none()).then(|| "--out saves each kind as a small case".to_owned()),
+        );
+        Ok(done)
     }
-}
-
-fn fault_in_words(fault: &Fault, targets: &[Target]) -> String {
-    let side =
-        |engine: usize, storage: StorageMode| format!("{}, in {} mode", targets[engine].driver.name(), storage.name());
-    let mut lines = vec![format!("in the answer: {}", fault.mismatch.differences[0])];
-    if let Some((engine, storage, _)) = &fault.answer.rival {
-        lines.push(format!("what is expected comes from {}; either may be the wrong one", side(*engine, *storage)));
-    }
-    lines.push(match &fault.culprit {
-        Some(culprit) => format!("first wrong at operator {:?}: {}", culprit.operator, culprit.mismatch.differences[0]),
-        None => "the request does not fail by itself: it may depend on those before it, or on timing".to_owned(),
-    });
-    let mut lines = Vec::from_iter(lines.iter().map(|line| printable(line)));
-    if !fault.mismatch.symptom.is_orderly() {
-        lines.extend(printable_lines(&fault.answer.run.outcome.in_words()).lines().map(str::to_owned));
-    }
-    let engine = printable(&side(fault.answer.engine, fault.answer.storage));
-    format!("\n{BAD}WRONG{BAD:#} {BOLD}line {}{BOLD:#} on {engine}\n  {}", fault.line, lines.join("\n  "))
-}
-
-fn tally_in_words(tally: &Tally, targets: &[Target], is_saved: bool) -> String {
-    let answers = |count: u64| counted(count as usize, "answer");
-    let mut lines = vec![counted(tally.requests as usize, "request")];
-    if let Some(error) = &tally.first_error {
-        lines[0] +=
-            &format!(", of which {} ended in an error, such as: {}", tally.errors, error.lines().next().unwrap_or(""));
-    }
-    lines.extend(right_in_words(&tally.right));
-    lines.extend(tally.undecided.iter().map(|(reason, count)| format!("{} not judged: {reason}", answers(*count))));
-    for fault in &tally.faults {
-        let engine = targets[fault.answer.engine].driver.name();
-        lines.push(format!("{} wrong on {engine}, as on line {}", answers(fault.count), fault.line));
-    }
-    for (engine, death) in &tally.deaths {
-        lines.push(format!("a process of {} died between requests: {}", targets[*engine].driver.name(), death.actual));
-    }
-    let verdict = match () {
-        () if tally.is_right() => format!("{GOOD}nothing wrong was seen{GOOD:#}"),
-        () if is_saved || tally.wrong == 0 => format!("{BAD}{} wrong{BAD:#}", answers(tally.wrong)),
-        () => format!("{BAD}{} wrong{BAD:#}; --out saves each kind as a small case", answers(tally.wrong)),
-    };
-    format!("\n{}\n{verdict}", Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n"))
 }

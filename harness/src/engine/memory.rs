@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::descendants::all_processes;
 
-const INTERVAL: Duration = Duration::from_millis(100);
+const INTERVAL: Duration = Duration::from_millis(40);
 
 /// Does `work`, and gives the resident bytes of a process group at even intervals meanwhile.
 pub(super) fn watch<T>(group: u32, work: impl FnOnce() -> T) -> (T, Vec<u64>) {

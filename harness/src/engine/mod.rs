@@ -27,12 +27,11 @@ pub use driver::{Driver, Target};
 pub use guard::{Allowance, Refused};
 pub(crate) use guard::{case_without_secrets, check_spelling, without_secrets};
 pub use play::play;
-pub(crate) use play::{play_alone, play_as};
+pub(crate) use play::{play_alone, play_trial};
 pub use process::OUTPUT_BYTES;
 pub use protocol::Job;
 pub use reference::ReferenceDriver;
 pub(crate) use reference::{TimeLimit, run_of};
-#[allow(unused_imports, reason = "for telling a request that a server must refuse")]
 pub(crate) use server::BODY_BYTES;
 pub use server::ServerDriver;
 pub(crate) use server::{Deployed, Source};

@@ -17,42 +17,26 @@ use crate::support::clock::Stopwatch;
 /// Runs a scenario in one storage mode. The error is [`Refused`](super::Refused) if the engine would reach a service
 /// that has not been [allowed](super::Allowance).
 pub fn play(scenario: &Scenario, storage: StorageMode, driver: &dyn Driver) -> Result<Observation> {
-    // The reference in this process contacts nothing that its sandbox does not list.
-    match driver.reference_profile() {
-        Some(_) => play_unchecked(0, scenario, storage, |job| driver.run(&job)),
-        None => play_as(0, scenario, storage, |job| driver.run(&job)),
-    }
+    play_trial(&Arc::new(Trial::new(scenario.clone(), storage)), driver, false)
 }
 
 /// As [`play`], in a process that has run nothing else.
 pub(crate) fn play_alone(scenario: &Scenario, storage: StorageMode, driver: &dyn Driver) -> Result<Observation> {
-    match driver.reference_profile() {
-        Some(_) => play(scenario, storage, driver),
-        None => play_as(0, scenario, storage, |job| driver.run_alone(&job)),
+    play_trial(&Arc::new(Trial::new(scenario.clone(), storage)), driver, true)
+}
+
+/// As [`play`] or [`play_alone`]. The driver remembers the trial, in case its process dies.
+pub(crate) fn play_trial(trial: &Arc<Trial>, driver: &dyn Driver, is_alone: bool) -> Result<Observation> {
+    let Trial { number, scenario, storage, .. } = &**trial;
+    // The reference in this process contacts nothing that its sandbox does not list.
+    if driver.reference_profile().is_none() {
+        guard::check(scenario)?;
     }
-}
-
-/// As [`play`], where the job has a number, and `run` decides how it reaches an engine.
-pub(crate) fn play_as(
-    number: u64,
-    scenario: &Scenario,
-    storage: StorageMode,
-    run: impl FnMut(Job) -> Result<Observation>,
-) -> Result<Observation> {
-    guard::check(scenario)?;
-    play_unchecked(number, scenario, storage, run)
-}
-
-fn play_unchecked(
-    number: u64,
-    scenario: &Scenario,
-    storage: StorageMode,
-    mut run: impl FnMut(Job) -> Result<Observation>,
-) -> Result<Observation> {
-    let trial = Arc::new(Trial { number, scenario: scenario.clone(), storage });
-    let mut attempt = || {
-        let (job, stand_in) = prepare(scenario, storage)?;
-        let observation = run(Job { number, trial: Some(trial.clone()), ..job })?;
+    let attempt = || {
+        let ((job, stand_in), start) = (prepare(scenario, *storage)?, Stopwatch::start());
+        let job = Job { number: *number, trial: Some(trial.clone()), ..job };
+        let mut observation = if is_alone { driver.run_alone(&job) } else { driver.run(&job) }?;
+        observation.circumstances.time = start.elapsed();
         Ok(match stand_in {
             Some(stand_in) => stand_in.finish(observation),
             None => observation,

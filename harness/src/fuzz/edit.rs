@@ -58,7 +58,7 @@ pub(super) fn without_operators(sample: &Sample, names: impl Iterator<Item = Str
 }
 
 /// The sample with only its first operator, then its first two, and so on up to all of them.
-pub(crate) fn prefixes(sample: &Sample) -> impl Iterator<Item = Sample> + use<> {
+pub(super) fn prefixes(sample: &Sample) -> impl Iterator<Item = Sample> + use<> {
     let mut flat = sample.clone();
     flatten(&mut flat);
     (1..=sample.operators().count()).map(move |length| prefix(&flat, length))
@@ -121,7 +121,7 @@ impl Edit {
             Edit::Flatten => flatten(sample)?,
             Edit::RemoveOperator(name) => remove_operator(json, name)?,
             Edit::Neutralize(name) => neutralize(json.pointer_mut(OPERATORS)?.get_mut(name)?)?,
-            Edit::InlineFirst => inline_first(sample, oracle)?,
+            Edit::InlineFirst => *sample = after(sample, 1, oracle)?,
         }
         Some(())
     }
@@ -193,17 +193,21 @@ fn neutralize(operator: &mut Value) -> Option<()> {
     (!is_neutral(operator) || operator["type_name"] != neutral["type_name"]).then(|| *operator = neutral)
 }
 
-fn inline_first(sample: &mut Sample, oracle: &Oracle) -> Option<()> {
-    let [first, _, ..] = &operator_names(sample)[..] else { return None };
+/// The rest of the pipeline, on the frame that the reference has after the first `length` operators.
+pub(super) fn after(sample: &Sample, length: usize, oracle: &Oracle) -> Option<Sample> {
     // The other requests would need the same done to them.
-    let mut alone = Some(prefix(sample, 1)).filter(|alone| alone.json.get("session").is_none())?;
+    if length >= sample.operators().count() || sample.json.get("session").is_some() {
+        return None;
+    }
+    let mut alone = prefix(sample, length);
     // Whatever the rest of the pipeline reads or projects must be carried over.
     let mut fields: Vec<&Value> = Vec::new();
     for lists in sample.operators().map(|op| &op["$metadata"]).chain([&sample.json["config"]["flow_contract"]]) {
         fields.extend(lists.as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array()).flatten());
     }
     alone.json["config"]["flow_contract"] = json!({"common_output": fields, "item_output": fields});
-    let allowed = oracle.allowed(&alone.scenario(), StorageMode::Row).ok()?.ok()?;
-    sample.json["data"] = json!(allowed.executions.first()?.result.as_ref().ok()?);
-    remove_operator(&mut sample.json, first)
+    let frame = oracle.in_pipeline_order(&alone.scenario(), StorageMode::Row).ok()??.result.ok()?;
+    let mut rest = without_operators(sample, operator_names(sample).into_iter().take(length));
+    rest.json["data"] = json!(frame);
+    Some(rest)
 }

@@ -3,28 +3,30 @@
 //! A round generates a sample, and the oracle judges each engine's answer to it. Triage then works out what causes a
 //! failure, and each cause that no baseline knows becomes one finding.
 
-mod bench;
 mod campaign;
-mod causes;
-mod departure;
 mod edit;
+mod evidence;
+mod examples;
 mod findings;
 pub mod generate;
-mod own;
 mod reach;
-mod round;
+mod rounds;
+mod save;
 mod script;
 mod shrink;
+mod shrinker;
+mod soak;
 mod summary;
 mod traits;
 mod triage;
 mod vary;
 mod without;
 
-#[doc(hidden)]
-pub use bench::expectation;
 pub use campaign::Campaign;
-pub(crate) use edit::prefixes;
+pub(crate) use findings::Inquiry;
 pub use reach::{Reach, Rounds};
+#[doc(hidden)]
+pub use save::expectation;
+pub(crate) use soak::Soak;
 pub use summary::{Finding, Summary};
 pub(crate) use vary::Variations;

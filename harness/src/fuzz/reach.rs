@@ -2,9 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::model::TraceEntry;
+use super::vary::{Change, Variation, Variations};
+use crate::engine::run_of;
+use crate::judge::{Player, Record};
+use crate::model::config::{Field, users_name};
+use crate::model::{Outcome, TraceEntry};
 use crate::pipeline::Pipeline;
 
 /// Which parts of a pipeline ran, and which data it cannot do without.
@@ -32,34 +38,67 @@ pub struct Rounds {
 }
 
 impl Reach {
-    /// What one round shows. Its trace is empty if the driver has none.
-    pub(super) fn of_round(pipeline: &Pipeline, trace: &[TraceEntry]) -> Self {
-        let mut reach = Self::default();
-        for (name, operator) in pipeline.operators() {
-            let was = |skipped| trace.iter().any(|entry| entry.operator == *name && entry.skipped == skipped).into();
-            let rounds = Rounds { ran: was(false), skipped: was(true) };
-            reach.operators.insert(name.clone(), rounds);
-            // The last guard is that of the innermost branch.
-            let guard = operator["skip"].as_array().map_or(Some(&operator["skip"]), |guards| guards.last());
-            if let Some(guard) = guard.and_then(|guard| guard.as_str()).filter(|guard| !guard.is_empty()) {
-                reach.branches.entry(guard.to_owned()).or_insert(rounds);
-            }
+    /// Adds what one round shows. `first` is the first engine's answer.
+    pub(super) fn add(
+        &mut self,
+        own: &Variations,
+        mut variation: Variation,
+        max_rows: usize,
+        first: &Record,
+        player: Player,
+    ) -> Result<()> {
+        let (trial, mut trace) = (&first.trial, first.run.as_ref().and_then(|run| run.trace.clone()));
+        if trace.is_none() {
+            let execution = player.subject(trial).oracle.in_pipeline_order(&trial.scenario, trial.storage)?;
+            trace = execution.and_then(|execution| run_of(&execution).trace);
         }
-        reach
+        self.count(own.pipeline, &trace.unwrap_or_default());
+
+        // A field stops a request if that runs well but for its being missing or nil.
+        let (Some(error), Some(Change { field, value: value @ (None | Some(Value::Null)), .. })) =
+            (first.error(), variation.changes.pop())
+        else {
+            return Ok(());
+        };
+        let what = format!("{}.{} is {}", field.side, field.name, if value.is_none() { "missing" } else { "nil" });
+        let whole = || player.play(&trial.of(own.sample(&variation, max_rows).scenario()).into());
+        if !self.stops.contains_key(&what) && matches!(whole()?.runs[0].outcome, Outcome::Output(_)) {
+            let line = error.message.lines().next().unwrap_or_default();
+            self.stops.insert(what, line.to_owned() + &doubt_of_guesses(own.pipeline, &field, line));
+        }
+        Ok(())
     }
 
-    pub(super) fn add(&mut self, round: &Self) {
-        for (totals, more) in [(&mut self.operators, &round.operators), (&mut self.branches, &round.branches)] {
-            for (name, rounds) in more {
-                let total = totals.entry(name.clone()).or_default();
-                (total.ran, total.skipped) = (total.ran + rounds.ran, total.skipped + rounds.skipped);
+    fn count(&mut self, pipeline: &Pipeline, trace: &[TraceEntry]) {
+        let mut guards = Vec::new();
+        for (name, operator) in pipeline.operators() {
+            let was =
+                |skipped| u64::from(trace.iter().any(|entry| entry.operator == *name && entry.skipped == skipped));
+            let count = |rounds: &mut Rounds| {
+                (rounds.ran, rounds.skipped) = (rounds.ran + was(false), rounds.skipped + was(true))
+            };
+            count(self.operators.entry(name.clone()).or_default());
+            // The last guard is that of the innermost branch.
+            let guard = operator["skip"].as_array().map_or(Some(&operator["skip"]), |guards| guards.last());
+            if let Some(guard) =
+                guard.and_then(Value::as_str).filter(|guard| !guard.is_empty() && !guards.contains(guard))
+            {
+                guards.push(guard);
+                count(self.branches.entry(guard.to_owned()).or_default());
             }
         }
-        for (field, error) in &round.stops {
-            self.stops.entry(field.clone()).or_insert_with(|| error.clone());
+    }
+}
+
+/// An operator may fail only because a stand-in has fed it nonsense.
+fn doubt_of_guesses(pipeline: &Pipeline, changed: &Field, error: &str) -> String {
+    let blamed = error.split('"').nth(1).map_or("", users_name);
+    let mut inputs =
+        pipeline.operators().filter(|(name, _)| *name == blamed).flat_map(|(_, failed)| Field::all(failed, "input"));
+    match inputs.find(|field| field != changed && pipeline.values.guessed.contains(field)) {
+        Some(field) if !error.contains(&format!("{:?}", changed.name)) => {
+            format!(" (it also reads {}, whose value is a guess)", field.name)
         }
-        for (method, answers) in &round.judged {
-            *self.judged.entry(method.clone()).or_default() += answers;
-        }
+        _ => String::new(),
     }
 }

@@ -53,7 +53,7 @@ pub struct Summary {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A case that shows it.
+    /// A case that shows it. If no case could expect the right answer, the jobs that show it, as JSON Lines.
     pub file: PathBuf,
     /// The engine that it was first found on.
     pub engine: String,
@@ -77,4 +77,11 @@ pub struct Finding {
     pub rows: usize,
     /// The runs that failed this way.
     pub count: u64,
+    /// Where it was first seen, as in `line 3`, and what there is to say of that answer.
+    #[serde(skip)]
+    pub(crate) seen_at: String,
+    #[serde(skip)]
+    pub(crate) storage: pine_reference::StorageMode,
+    #[serde(skip)]
+    pub(crate) details: Vec<String>,
 }

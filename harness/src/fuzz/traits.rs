@@ -16,6 +16,7 @@ pub(super) type Traits = BTreeSet<String>;
 /// Starts the traits that are parts of a Lua script.
 pub(super) const SCRIPT: &str = "script:";
 pub(super) const ODD_NAME: &str = "odd name";
+pub(super) const LARGE_INTEGER: &str = "large integer";
 pub(super) const DEFAULTS: &str = "defaults";
 pub(super) const SESSION: &str = "several requests";
 /// No engine has a fast path that starts below this.
@@ -125,7 +126,7 @@ pub(super) fn of_value(value: &Value) -> Option<&'static str> {
     match value {
         Value::Null => Some("nil"),
         Value::Bool(_) => Some("boolean"),
-        Value::Number(number) if !number.is_f64() && size >= 2f64.powi(53) => Some("large integer"),
+        Value::Number(number) if !number.is_f64() && size >= 2f64.powi(53) => Some(LARGE_INTEGER),
         Value::Number(_) if size == 0.0 && value.as_f64().is_some_and(f64::is_sign_negative) => Some("negative zero"),
         Value::Number(_) if size >= 1e6 => Some("large number"),
         Value::Number(_) if size > 0.0 && size < 1e-3 => Some("tiny number"),

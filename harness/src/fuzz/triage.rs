@@ -1,169 +1,354 @@
-//! Works out what causes a failure.
-//!
-//! A failure is put down to a known cause only on evidence: it vanishes when that cause's trigger is taken out, or it
-//! still needs the trigger when it has been shrunk. When in doubt it is new.
+//! Works out the causes of a wrong answer whose input is no case. When in doubt, it is new.
+
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use pine_reference::Error;
 
-use super::bench::{Bench, Failure, Tried};
-use super::causes::{Causes, Form, Present};
+use super::examples::{self, Example};
 use super::generate::Sample;
-use super::{edit, script, traits, without};
-use crate::model::{Expect, Symptom, Trigger};
-use crate::support::interrupt;
+use super::shrinker::{Counterexample, Shrinker};
+use super::traits::{self, Traits};
+use super::{edit, evidence, without};
+use crate::judge::{CannotTell, Diagnosis, Judge, Known, Mismatch, Player, Record, Subject, Verdict, shipped};
+use crate::model::config::users_name;
+use crate::model::{Defect, Pattern, Relation, Suite, Symptom, Trial};
+use crate::pipeline::ByReference;
+use crate::support::interrupt::{self, Interrupted};
 
-/// How many known causes are taken out of one sample, one after another, to see what else is wrong with it.
-const MOST_CAUSES: usize = 8;
-
-pub(super) enum Ruling {
-    /// It has the cause of one of the project's defects. It has been shrunk only if that was needed to tell.
-    Defect { present: Present, trigger: &'static Trigger, failure: Failure },
-    /// It has the cause of a baseline's case, which has this id.
-    KnownCase(String),
-    /// Nothing known explains it.
-    New { shrunk: Failure, original: Box<Failure> },
-    /// Each run of it takes a time-out or a new process, so it is worth a look only if it is unlike those before.
-    Slow { failure: Failure, needs_own_process: bool },
-    /// It needs a team's real operators, so it cannot be shrunk. This is what should have come of it.
-    Whole { failure: Failure, expect: Box<Expect> },
-    /// It did not fail again.
-    Intermittent(Failure),
-}
+/// How many causes are taken out of one sample, one after another, to see what else is wrong with it.
+const MOST_CAUSES: usize = 64;
 
 pub(super) struct Triage<'a> {
-    pub bench: Bench<'a>,
-    pub causes: &'a Causes,
+    /// Judges the command's trials.
+    first: &'a dyn Judge,
+    /// Judges their variants.
+    pub by: &'a ByReference<'a>,
+    /// For each engine.
+    examples: Vec<Vec<Example<'a>>>,
+    /// Whether a new failure is to be saved, and so is worth shrinking.
+    is_saved: bool,
+    /// The new failures so far, so that others like them need only be counted.
+    seen: Mutex<Vec<Seen>>,
 }
 
-impl Triage<'_> {
-    /// One ruling, or more where a known cause was hiding another.
-    pub fn rule(&self, original: Failure) -> Result<Vec<Ruling>> {
-        let mut rulings = Vec::new();
-        if original.mismatch.symptom == Symptom::Hang {
-            return Ok(vec![Ruling::Slow { failure: original, needs_own_process: false }]);
-        }
-        let mut next = match self.bench.fails(&original.sample)?.filter(|again| again.is_like(&original)) {
-            Some(again) => Some(Failure { circumstances: original.circumstances, ..again }),
-            None if original.circumstances.has_died => {
-                return Ok(vec![Ruling::Slow { failure: original, needs_own_process: true }]);
-            }
-            None => match self.steadied(&original)? {
-                Some(steady) => Some(steady),
-                None => return Ok(vec![self.by_known_race(original)?]),
-            },
+struct Seen {
+    engine: usize,
+    number: u64,
+    looks: Pattern,
+    diagnosis: Diagnosis,
+}
+
+/// A pattern that may explain a failure.
+struct Candidate {
+    cause: String,
+    pattern: Pattern,
+    is_known: bool,
+}
+
+impl Judge for Triage<'_> {
+    fn judge(&self, trials: &[Arc<Trial>], player: Player) -> Result<Vec<Record>> {
+        self.first.judge(trials, player)
+    }
+
+    fn diagnose(&self, mut record: Record, player: Player) -> Result<Vec<Record>> {
+        let Some(mismatch) = record.mismatch().filter(|found| found.symptom != Symptom::Leak).cloned() else {
+            return Ok(vec![record]);
         };
-        while let Some(whole) = next.take() {
-            let earliest = self.bench.earliest(whole.clone())?;
-            let at_last_operator = earliest.traits_at_last_operator();
-            match self.by_taking_out(&earliest, &at_last_operator, |_| true)? {
-                Some((present, trigger)) if rulings.len() < MOST_CAUSES => {
-                    let culprit = edit::operator_names(&earliest.sample).pop();
-                    let rest = without::trigger(&whole.sample, trigger, culprit.as_deref());
-                    next = rest.map(|rest| self.bench.fails(&rest)).transpose()?.flatten();
-                    rulings.push(Ruling::Defect { present, trigger, failure: earliest });
+        let (engine, number, looks) = (record.trial.engine, record.trial.number, self.looks(&record, &mismatch)?);
+        let seen = || self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_like = |old: &&Seen| old.engine == engine && old.number <= number && old.looks.fits(&mismatch, &looks);
+        if let Some(diagnosis) = seen().iter().find(is_like).map(|old| old.diagnosis.clone()) {
+            return Ok(vec![Record { diagnosis, is_settled: true, ..record }]);
+        }
+
+        let mut diagnoses = match self.causes(&mut record, &mismatch, player) {
+            Err(error) if error.is::<Interrupted>() => {
+                if !player.subject(&record.trial).known.is_empty() || !self.examples[engine].is_empty() {
+                    let reason = "a wrong answer that may be a known one was not looked into".to_owned();
+                    return Ok(vec![Record { verdict: Verdict::CannotTell(CannotTell::NotRun(reason)), ..record }]);
                 }
-                _ => rulings.push(self.by_shrinking(&earliest, whole)?),
+                Vec::new()
             }
-        }
-        let stray = self.bench.strays.take().into_iter().next();
-        rulings.extend(stray.map(|stray| self.rule(stray)).transpose()?.into_iter().flatten());
-        Ok(rulings)
-    }
-
-    /// The defect whose trigger the failure cannot do without.
-    fn by_taking_out(
-        &self,
-        failure: &Failure,
-        traits: &traits::Traits,
-        may_be: impl Fn(&Trigger) -> bool,
-    ) -> Result<Option<(Present, &'static Trigger)>> {
-        let last = edit::operator_names(&failure.sample).pop();
-        for (present, trigger) in self.triggers().filter(|(_, found)| may_be(found) && found.fits(failure, traits)) {
-            let operator = last.as_deref().filter(|_| !trigger.racy);
-            let Some(variant) = without::trigger(&failure.sample, trigger, operator) else { continue };
-            // A variant that now stops before the operator in question passes for no good reason.
-            if let Tried::Passed(error) = self.bench.attempt(&variant)?
-                && error.is_none_or(|error| trigger.racy || blames(&error) == last.as_deref())
-            {
-                return Ok(Some((present, trigger)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Shrinks it, and looks at what it still needs.
-    pub fn by_shrinking(&self, earliest: &Failure, original: Failure) -> Result<Ruling> {
-        let shrunk = self.bench.shrink(earliest, |_| true)?;
-        let form = Form::of(&shrunk);
-        let fitting = self.triggers().find(|(_, trigger)| trigger.fits(&shrunk, &form.traits));
-        let known_case = match fitting {
-            Some((present, _)) if present.is_known || interrupt::requested() => None,
-            _ => self.causes.known_case(&form, self.bench.target, self.bench.oracle)?,
+            diagnoses => diagnoses?,
         };
-        Ok(match (known_case, fitting) {
-            (Some(id), _) => Ruling::KnownCase(id.to_owned()),
-            (None, Some((present, trigger))) => Ruling::Defect { present, trigger, failure: shrunk },
-            (None, None) => Ruling::New { shrunk, original: original.into() },
+        if diagnoses.is_empty() {
+            diagnoses
+                .push(Diagnosis { pattern: Some(Pattern::like(&mismatch, looks.clone())), ..record.diagnosis.clone() });
+        }
+        diagnoses.sort_by_key(|diagnosis| diagnosis.is_known);
+        if let Some(first) = diagnoses.first().filter(|first| !first.is_known) {
+            let needs =
+                if self.by.pipeline.is_some() { Some(looks) } else { first.pattern.clone().map(|own| own.needs) };
+            let diagnosis =
+                Diagnosis { cause: first.cause.clone(), pattern: first.pattern.clone(), ..Diagnosis::default() };
+            if let Some(needs) = needs.filter(|_| self.by.pipeline.is_some() || record.circumstances.has_died) {
+                seen().push(Seen { engine, number, looks: Pattern::like(&mismatch, needs), diagnosis });
+            }
+        }
+        let answers = std::iter::once(record.answers).chain(std::iter::repeat(0));
+        Ok(diagnoses
+            .into_iter()
+            .zip(answers)
+            .map(|(diagnosis, answers)| Record { diagnosis, answers, ..record.clone() })
+            .collect())
+    }
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(
+        first: &'a dyn Judge,
+        by: &'a ByReference,
+        subjects: &[Subject],
+        suite: Option<&'a Suite>,
+        is_saved: bool,
+    ) -> Self {
+        let of = |(engine, subject)| suite.map_or(Vec::new(), |suite| examples::of(suite, subject, engine));
+        Self { first, by, examples: subjects.iter().enumerate().map(of).collect(), is_saved, seen: Mutex::default() }
+    }
+
+    /// What tells failures apart at a glance: in one pipeline the place of the first difference, and else their traits.
+    fn looks(&self, record: &Record, mismatch: &Mismatch) -> Result<Traits> {
+        Ok(match self.by.pipeline {
+            Some(_) => {
+                [format!("at {}", mismatch.differences[0].path.replace(|c: char| c.is_ascii_digit(), ""))].into()
+            }
+            None => traits::telling(&Sample::of_scenario(&record.trial.up_to(record.position).scenario)?),
         })
     }
 
-    /// A defect that is no race can still show on one schedule only. Then the same operators, with one left out or
-    /// forced into an order, give the very same wrong answer every time.
-    fn steadied(&self, original: &Failure) -> Result<Option<Failure>> {
-        let allowed = self.bench.oracle.allowed(&original.sample.scenario(), self.bench.storage)?;
-        // Even the one right error may race with a wrong one.
-        if allowed.is_ok_and(|allowed| matches!(&allowed.executions[..], [only] if only.result.is_ok())) {
-            return Ok(None);
-        }
-        let gives_the_same = |sample: &Sample| -> Result<Option<Failure>> {
-            Ok(self.bench.fails(sample)?.filter(|found| found.mismatch.actual == original.mismatch.actual))
+    /// Empty if it does not fail again. The record's trial becomes that of its own request.
+    fn causes(&self, record: &mut Record, mismatch: &Mismatch, player: Player) -> Result<Vec<Diagnosis>> {
+        let (whole, position) = (record.trial.clone(), record.position);
+        let original = |record: &mut Record, trial: Trial| {
+            (record.position, record.trial) = (trial.scenario.session.before.len(), Arc::new(trial));
+            let sample = Sample::of_scenario(&record.trial.scenario)?;
+            anyhow::Ok(Counterexample { sample, mismatch: mismatch.clone(), record: record.clone(), right: None })
         };
-        for variant in edit::with_fewer_schedules(&original.sample) {
-            if gives_the_same(&variant)?.is_some()
-                && let Some(steady) = gives_the_same(&variant)?
-            {
-                return Ok(Some(steady));
+        let (mut found, subject) = (original(record, whole.only(position))?, player.subject(&whole));
+        if let Some((diagnosis, None)) = self.by_rounding(&found, subject, self.is_saved)? {
+            return Ok(vec![diagnosis]);
+        }
+
+        let mut shrinker = Shrinker::new(self.by, player, &whole);
+        let real = self.by.pipeline.filter(|pipeline| !pipeline.real_in(&found.sample.json["config"]).is_empty());
+        shrinker.has_real_operators = real.is_some();
+        let mut again = self.again(&mut shrinker, &found)?;
+        if again.is_none() && whole.scenario.has_several_requests() {
+            found = original(record, whole.up_to(position))?;
+            again = self.again(&mut shrinker, &found)?;
+        }
+        let again = match again {
+            None if self.by.pipeline.is_none() => steadied(&shrinker, &found)?,
+            again => again,
+        };
+        let Some(again) = again else { return self.by_known_race(&shrinker, found) };
+        let Some(pipeline) = real else { return self.take_apart(&shrinker, again) };
+
+        // Real operators are not shrunk. So the failure is looked for with stand-ins, and then with the probes of the replay.
+        let (scenario, plain) = (again.sample.scenario(), Shrinker::new(self.by, shrinker.player, &whole));
+        let replayed = again.record.run.as_ref().and_then(|run| pipeline.replayed(&scenario, run));
+        for plainer in [pipeline.with_stand_ins(&scenario.request)].iter().chain(&replayed) {
+            if let Some(found) = plain.fails_like(mismatch, &Sample::of_scenario(plainer)?)? {
+                return self.take_apart(&plain, found);
             }
         }
-        Ok(None)
+        let allowed = replayed.map(|replayed| subject.oracle.allowed(&replayed, whole.storage)).transpose()?;
+        let expect =
+            allowed.and_then(Result::ok).map(|allowed| allowed.expect(false)).or(record.diagnosis.expect.take());
+        Ok(vec![Diagnosis { expect, note: record.diagnosis.note.take(), ..located(&shrinker.earliest(&again)?) }])
+    }
+
+    /// The same failure once more. A death just after the answer shows only in a process of its own.
+    fn again(&self, shrinker: &mut Shrinker, found: &Counterexample) -> Result<Option<Counterexample>> {
+        shrinker.player.is_alone = false;
+        let mut again = shrinker.fails_like(&found.mismatch, &found.sample)?;
+        if again.is_none() && found.record.circumstances.has_died && found.mismatch.symptom != Symptom::Hang {
+            shrinker.player.is_alone = true;
+            again = shrinker.fails_like(&found.mismatch, &found.sample)?;
+        }
+        // A known defect in every answer must not hide what is wrong in one of them.
+        let is_steady = self.by.pipeline.is_some()
+            && !shrinker.has_real_operators
+            && !found.record.trial.scenario.config.contains("random");
+        let must_be_equal = is_steady && found.mismatch.symptom == Symptom::WrongResult;
+        Ok(again.filter(|again| !must_be_equal || again.mismatch.summary() == found.mismatch.summary()))
+    }
+
+    /// Each cause in turn. Once one is explained, the rest of the sample is judged without it.
+    fn take_apart(&self, shrinker: &Shrinker, first: Counterexample) -> Result<Vec<Diagnosis>> {
+        let (mut diagnoses, mut waiting) = (Vec::new(), vec![first]);
+        while let Some(whole) = waiting.pop() {
+            let (diagnosis, rest) = match self.one_cause(shrinker, &whole) {
+                Err(error) if error.is::<Interrupted>() && !diagnoses.is_empty() => break,
+                found => found?,
+            };
+            diagnoses.push(diagnosis);
+            for sample in rest.iter().filter(|_| diagnoses.len() < MOST_CAUSES && !interrupt::requested()) {
+                waiting.extend(shrinker.fails(sample)?);
+            }
+            waiting.extend(shrinker.strays.take().into_iter().next().filter(|_| diagnoses.len() < MOST_CAUSES));
+        }
+        Ok(diagnoses)
+    }
+
+    /// The first cause, and if that is explained, samples that have all the rest in them.
+    fn one_cause(&self, shrinker: &Shrinker, whole: &Counterexample) -> Result<(Diagnosis, Vec<Sample>)> {
+        let subject = shrinker.player.subject(&whole.record.trial);
+        if let Some((diagnosis, rest)) = self.by_rounding(whole, subject, false)? {
+            let is_all = rest.is_none();
+            // If the engine is right on the rounded sample, rounding is not what is wrong.
+            if is_all || rest.as_ref().map(|rest| shrinker.fails(rest)).transpose()?.flatten().is_some() {
+                if diagnosis.is_known || !self.is_saved || !is_all {
+                    return Ok((diagnosis, Vec::from_iter(rest)));
+                }
+                let is_rounding =
+                    |found: &Counterexample| matches!(self.by_rounding(found, subject, false), Ok(Some((_, None))));
+                let shrunk = shrinker.shrink(&shrinker.earliest(whole)?, is_rounding)?;
+                return Ok((Diagnosis { smallest: smallest(&shrunk), ..diagnosis }, Vec::new()));
+            }
+        }
+
+        let earliest = shrinker.earliest(whole)?;
+        let (mut diagnosis, mut candidates) = (located(&earliest), candidates(subject));
+        let at_last_operator = evidence::traits_at_last_operator(&earliest);
+        let mut cause = find(&candidates, subject, |pattern| {
+            evidence::by_taking_out(pattern, &earliest, &at_last_operator, shrinker)
+        })?;
+        if cause.is_none() {
+            let examples = &self.examples[whole.record.trial.engine];
+            let taught = examples::teach(examples, &earliest, self.by, shrinker.player)?;
+            candidates.extend(taught.into_iter().map(|(cause, pattern)| Candidate { cause, pattern, is_known: true }));
+            candidates.sort_by_key(|candidate| !candidate.is_known);
+        }
+        let traits = earliest.traits();
+        let may_explain = |one: &Candidate| {
+            one.pattern.needs.is_subset(&traits) && one.pattern.shows.contains(&earliest.mismatch.symptom)
+        };
+        let is_worth_it = match &cause {
+            Some(cause) => self.is_saved && !cause.is_known,
+            None => self.is_saved || candidates.iter().any(|one| one.is_known && may_explain(one)),
+        };
+        if is_worth_it {
+            let keep = |found: &Counterexample| {
+                cause.as_ref().is_none_or(|one| one.pattern.fits(&found.mismatch, &found.traits()))
+            };
+            let shrunk = shrinker.shrink(&earliest, keep)?;
+            (diagnosis.pattern, diagnosis.smallest) =
+                (Some(Pattern::like(&shrunk.mismatch, shrunk.traits())), smallest(&shrunk));
+            if cause.is_none() {
+                cause = find(&candidates, subject, |pattern| Ok(evidence::by_shrinking(pattern, &shrunk)))?;
+            }
+        }
+        let Some(Candidate { cause, pattern, is_known }) = cause else { return Ok((diagnosis, Vec::new())) };
+
+        let names = edit::operator_names(&earliest.sample);
+        let after = edit::after(&whole.sample, names.len(), shrinker.oracle());
+        let start = if after.is_some() { &edit::prefix(&whole.sample, names.len()) } else { &whole.sample };
+        let rest = without::needs(start, &pattern, names.last().map(String::as_str)).into_iter().chain(after);
+        Ok((Diagnosis { cause: Some(cause), is_known, ..diagnosis }, rest.collect()))
+    }
+
+    /// For an engine that rounds large integers. If its answer is not right even for the rounded sample, that comes too.
+    fn by_rounding(
+        &self,
+        found: &Counterexample,
+        subject: &Subject,
+        only_known: bool,
+    ) -> Result<Option<(Diagnosis, Option<Sample>)>> {
+        let Some(rounded) = evidence::rounded(&found.sample).filter(|_| found.mismatch.symptom.is_orderly()) else {
+            return Ok(None);
+        };
+        let cause = find(&candidates(subject), subject, |pattern| Ok(pattern.relation == Relation::Rounded))?;
+        let Some(Candidate { cause, is_known, .. }) = cause.filter(|one| one.is_known || !only_known) else {
+            return Ok(None);
+        };
+        let is_all = !matches!(self.by.verdict_as_if(&found.record, &rounded.scenario(), subject)?, Verdict::Wrong(_));
+        Ok(Some((Diagnosis { cause: Some(cause), is_known, ..Diagnosis::default() }, (!is_all).then_some(rounded))))
     }
 
     /// A failure that does not repeat can only have the cause of a defect that is itself a race.
-    fn by_known_race(&self, mut failure: Failure) -> Result<Ruling> {
-        let allowed = self.bench.oracle.allowed(&failure.sample.scenario(), self.bench.storage)?;
-        let mut traits = failure.traits();
-        for execution in allowed.into_iter().flat_map(|allowed| allowed.executions) {
+    fn by_known_race(&self, shrinker: &Shrinker, mut found: Counterexample) -> Result<Vec<Diagnosis>> {
+        let (trial, mut traits) = (found.record.trial.clone(), found.traits());
+        for execution in
+            shrinker.oracle().allowed(&trial.scenario, trial.storage)?.into_iter().flat_map(|all| all.executions)
+        {
             let outcome = execution.result.map(Into::into);
             traits.extend(traits::of_outcome(&outcome));
-            failure.right.get_or_insert(outcome);
+            found.right.get_or_insert(outcome);
         }
-        Ok(match self.by_taking_out(&failure, &traits, |trigger| trigger.racy)? {
-            Some((present, trigger)) => Ruling::Defect { present, trigger, failure },
-            None => Ruling::Intermittent(failure),
-        })
-    }
-
-    fn triggers(&self) -> impl Iterator<Item = (Present, &'static Trigger)> {
-        let defects = self.causes.defects.iter();
-        defects.flat_map(|&present| present.defect.triggers.iter().map(move |trigger| (present, trigger)))
-    }
-}
-
-impl Failure {
-    /// As [`traits`](Self::traits), leaving out what only the operators before the last one have.
-    fn traits_at_last_operator(&self) -> traits::Traits {
-        let mut found = traits::of_values(&self.sample);
-        let earlier = edit::operator_names(&self.sample).into_iter().rev().skip(1);
-        let last_alone = edit::without_operators(&self.sample, earlier);
-        found.retain(|name| !name.starts_with(traits::SCRIPT));
-        found.extend(script::traits(&last_alone));
-        found.extend(self.sample.operators().last().into_iter().flat_map(traits::of_operator));
-        found.extend(self.right.iter().flat_map(traits::of_outcome));
-        found
+        let subject = shrinker.player.subject(&trial);
+        let is_it =
+            |pattern: &Pattern| Ok(pattern.racy && evidence::by_taking_out(pattern, &found, &traits, shrinker)?);
+        let cause = find(&candidates(subject), subject, is_it)?;
+        Ok(Vec::from_iter(cause.map(|one| Diagnosis {
+            cause: Some(one.cause),
+            is_known: one.is_known,
+            ..Diagnosis::default()
+        })))
     }
 }
 
-fn blames(error: &Error) -> Option<&str> {
-    if let Error::Execute { operator, .. } = error { Some(operator) } else { None }
+/// What the engine is known to have, and then every other defect, which can only lend a failure its name.
+fn candidates(subject: &Subject) -> Vec<Candidate> {
+    let shipped = Defect::all().iter().flat_map(Known::patterns_of).map(|known| (known, false));
+    let own =
+        subject.known.iter().filter(|known| matches!(known, Known::Pattern { .. })).map(|known| (known.clone(), true));
+    let candidate = |(known, is_known)| match known {
+        Known::Pattern { cause, pattern } => Some(Candidate { cause, pattern, is_known }),
+        Known::Exact(_) => None,
+    };
+    own.chain(shipped).filter_map(candidate).collect()
+}
+
+/// The first that there is evidence for. One that is not known counts only if this engine shows that defect in a case.
+fn find(
+    candidates: &[Candidate],
+    subject: &Subject,
+    is_it: impl Fn(&Pattern) -> Result<bool>,
+) -> Result<Option<Candidate>> {
+    for Candidate { cause, pattern, is_known } in candidates {
+        let has_it = |family| shipped::has_defect(subject.driver, subject.identity, family, cause);
+        if is_it(pattern)? && (*is_known || subject.family().is_some_and(has_it)) {
+            return Ok(Some(Candidate { cause: cause.clone(), pattern: pattern.clone(), is_known: *is_known }));
+        }
+    }
+    Ok(None)
+}
+
+fn located(earliest: &Counterexample) -> Diagnosis {
+    let name = edit::operator_names(&earliest.sample).pop().unwrap_or_default();
+    let operator = format!("operator {:?}", users_name(&name));
+    let place = format!("first wrong at {operator}: {}", earliest.mismatch.differences[0]);
+    Diagnosis {
+        place: Some(place),
+        pattern: Some(Pattern::like(&earliest.mismatch, [operator].into())),
+        ..Diagnosis::default()
+    }
+}
+
+fn smallest(shrunk: &Counterexample) -> Option<(Arc<Trial>, Mismatch)> {
+    Some((shrunk.record.trial.clone(), shrunk.mismatch.clone()))
+}
+
+/// A defect that is no race can still show on one schedule only. Then the same operators, with one left out or forced
+/// into an order, give the very same wrong answer every time.
+fn steadied(shrinker: &Shrinker, original: &Counterexample) -> Result<Option<Counterexample>> {
+    let allowed = shrinker.oracle().allowed(&original.sample.scenario(), original.record.trial.storage)?;
+    // Even the one right error may race with a wrong one.
+    if !original.mismatch.symptom.is_orderly()
+        || allowed.is_ok_and(|all| matches!(&all.executions[..], [only] if only.result.is_ok()))
+    {
+        return Ok(None);
+    }
+    let gives_the_same = |sample: &Sample| {
+        anyhow::Ok(shrinker.fails(sample)?.filter(|found| found.mismatch.actual == original.mismatch.actual))
+    };
+    for variant in edit::with_fewer_schedules(&original.sample) {
+        if gives_the_same(&variant)?.is_some()
+            && let Some(steady) = gives_the_same(&variant)?
+        {
+            return Ok(Some(steady));
+        }
+    }
+    Ok(None)
 }

@@ -8,8 +8,9 @@ use rand_chacha::rand_core::RngCore;
 use serde_json::{Value, json};
 
 use super::generate::Sample;
+use crate::model::config::{Field, Side};
 use crate::model::script::Script;
-use crate::pipeline::{Field, Pipeline, Side};
+use crate::pipeline::Pipeline;
 
 /// Numbers of rows on both sides of the usual thresholds. One round in `RARELY` has one of the large ones.
 const SMALL: [usize; 12] = [0, 1, 2, 3, 10, 12, 13, 30, 63, 64, 65, 130];
@@ -68,8 +69,7 @@ impl<'a> Variations<'a> {
         let (mut fields, mut steering, mut computed) = (BTreeMap::new(), Vec::new(), BTreeSet::new());
         for (field, known) in &pipeline.values.of {
             let mut values = [known.clone(), extremes(&known[0])].concat();
-            // One VM garbles such text in a script, and the real operator has no script where its stand-in does.
-            values.extend((known[0].is_string() && !pipeline.values.written.contains(field)).then(|| json!("a😀")));
+            values.extend(known[0].is_string().then(|| json!("a😀")));
             fields.insert(field.clone(), values);
         }
         for (_, operator) in pipeline.operators() {

@@ -8,12 +8,12 @@ use super::edit::{OPERATORS, operator_names};
 use super::generate::{Sample, child};
 use super::script;
 use super::traits::{self, DEFAULTS, ODD_NAME, OPTIONS, SESSION};
-use crate::model::Trigger;
+use crate::model::Pattern;
 
-/// The sample without the first of a trigger's needs that can be taken out. An option is taken from `operator` alone,
+/// The sample without the first of a pattern's needs that can be taken out. An option is taken from `operator` alone,
 /// if that is given.
-pub(super) fn trigger(sample: &Sample, trigger: &Trigger, operator: Option<&str>) -> Option<Sample> {
-    trigger.needs.iter().find_map(|name| one(sample, name, operator))
+pub(super) fn needs(sample: &Sample, pattern: &Pattern, operator: Option<&str>) -> Option<Sample> {
+    pattern.needs.iter().find_map(|name| one(sample, name, operator))
 }
 
 /// `None` if the sample does not have the trait, or it cannot be taken out.

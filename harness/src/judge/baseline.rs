@@ -8,7 +8,7 @@ use pine_reference::Profile;
 use pine_reference::frame::StorageMode;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CaseResult, Feature, Identity, Level, Report, Status, Suite, suite};
+use crate::model::{CaseResult, Feature, Identity, Level, Report, Status, Suite, Symptom, suite};
 use crate::support::files;
 use crate::support::layout::Node;
 
@@ -47,11 +47,21 @@ pub struct Entry {
     pub storage: Option<StorageMode>,
     /// The summary of the failure.
     pub fails: String,
+    /// The names of the known [defects](crate::model::Defect) that make it fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub defects: Vec<String>,
     /// Why it fails.
     pub reason: String,
-    /// For a real race: the case may pass, or fail in any way.
+    /// For a real race: the case may pass, or now and then fail with this kind of symptom.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub flaky: bool,
+}
+
+impl Entry {
+    /// Whether the engine gave a result or an error of its own.
+    pub(crate) fn is_orderly(&self) -> bool {
+        !Symptom::DISORDERS.iter().any(|symptom| self.fails.ends_with(symptom.in_words()))
+    }
 }
 
 impl Baseline {
@@ -116,11 +126,12 @@ impl Baseline {
         let Some(entry) = self.entry(&result.case, result.storage) else { return };
         let (status, reason) = match &result.failure {
             _ if result.status == Status::Skip => return,
-            Some(_) if entry.flaky => (Status::Known, entry.reason.clone()),
+            Some(failure) if entry.explains(failure, result.intermittent.is_some()) => {
+                (Status::Known, entry.reason.clone())
+            }
             Some(_) if result.intermittent.is_some() => {
                 (Status::Stale, format!("it fails only now and then, but the baseline says: {}", entry.fails))
             }
-            Some(failure) if failure.is(&entry.fails) => (Status::Known, entry.reason.clone()),
             Some(_) => (Status::Stale, format!("it fails, but the baseline says: {}", entry.fails)),
             None if entry.flaky => return,
             None => (Status::Stale, format!("it passes, but the baseline says: {}", entry.fails)),

@@ -3,6 +3,7 @@
 //! Independent operators may run in any order, so several answers can be right. No engine is blamed for its schedule,
 //! nor for something that the reference does not know.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
 use pine_reference::{
-    Context, Engine, Error, Execution, ProbeLog, Profile, Request, Row, SearchEnd, Shortfall, Value, limits,
+    Context, Engine, Error, Execution, ProbeLog, Profile, Request, Row, SearchEnd, Shortfall, Value, Witness, limits,
 };
 
 use super::compare::{self, Mismatch};
@@ -39,6 +40,8 @@ pub struct Oracle {
     pub tolerance: Tolerance,
     /// Hears how many different outcomes a search has found so far.
     pub progress: Option<Arc<dyn Fn(usize) + Send + Sync>>,
+    /// The operators whose `debug` the harness has turned on. Only the values that they read are judged.
+    pub(crate) our_snapshots: Vec<String>,
 }
 
 /// Why the oracle has no answer.
@@ -59,6 +62,8 @@ pub enum CannotTell {
     NothingToCompare,
     /// As that, but there is another, and one of the two changes from run to run.
     Unsteady,
+    /// The engine was not asked, or its answer says nothing, for this reason.
+    NotRun(String),
 }
 
 /// What the oracle makes of an engine's answer.
@@ -95,7 +100,15 @@ impl Oracle {
     /// With a minute for each question, and judging outcomes only.
     pub fn new(profile: Profile) -> Self {
         let (timeout, tolerance) = (Duration::from_secs(60), Tolerance::new());
-        Self { profile, timeout, with_extras: false, knows_every_type: false, tolerance, progress: None }
+        Self {
+            profile,
+            timeout,
+            with_extras: false,
+            knows_every_type: false,
+            tolerance,
+            progress: None,
+            our_snapshots: Vec::new(),
+        }
     }
 
     /// The oracle that judges all that an engine shows.
@@ -147,7 +160,7 @@ impl Oracle {
 
     /// As [`judge`](Self::judge), for one run of the scenario's request.
     pub(crate) fn judge_run(&self, scenario: &Scenario, storage: StorageMode, run: &Run) -> Result<Verdict> {
-        self.load(scenario, storage)?.judge(&scenario.request, run)
+        self.load(scenario, storage)?.judge(&scenario.request, run, None)
     }
 
     /// What the reference gives if operators run in pipeline order, unless it cannot tell.
@@ -187,7 +200,7 @@ impl Oracle {
         prefer: &[String],
         visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
     ) -> Result<Option<CannotTell>> {
-        self.load(scenario, storage)?.search(&scenario.request, prefer, visit)
+        self.load(scenario, storage)?.search(&scenario.request, prefer, None, visit)
     }
 
     /// Loads a scenario's config, for questions about any number of requests. They share one time-out.
@@ -225,16 +238,33 @@ impl Oracle {
 
 impl Loaded {
     /// Judges one run of a request. The search ends at the first schedule that gives the engine's answer.
-    pub fn judge(&self, request: &str, run: &Run) -> Result<Verdict> {
-        let (mut is_allowed, mut mismatches) = (false, Vec::new());
-        let doubt = self.search(request, &order_of_recalls(&run.outcome), &mut |execution| {
-            match compare::judge_run(&self.oracle.expect_of(&execution), run) {
+    pub fn judge(&self, request: &str, run: &Run, witness: Option<&Arc<Witness>>) -> Result<Verdict> {
+        let (mut is_allowed, mut mismatches, ours) = (false, Vec::new(), &self.oracle.our_snapshots);
+        let mut run = Cow::Borrowed(run);
+        for operator in ours {
+            let read = values_read(run.snapshots.get(operator).unwrap_or(&Value::Nil).get("input"));
+            run.to_mut().snapshots.insert(operator.clone(), read.into());
+        }
+        let doubt = self.search(request, &order_of_recalls(&run.outcome), witness, &mut |execution| {
+            let mut expect = self.oracle.expect_of(&execution);
+            for (_, sides) in expect.snapshots.iter_mut().filter(|(operator, _)| ours.contains(operator)) {
+                *sides = values_read(&sides["input"]);
+            }
+            match compare::judge_run(&expect, &run) {
                 None => is_allowed = true,
                 Some(mismatch) => mismatches.push(mismatch),
             }
             // No schedule gives a crash.
             if is_allowed || !run.outcome.is_orderly() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        let doubt = match (doubt, &run.outcome) {
+            (Some(CannotTell::Reference(Shortfall::UnspecifiedLua(open))), Outcome::Error(error))
+                if !mismatches.is_empty() =>
+            {
+                self.excuse_for(request, &error.message, &open.operator)
+            }
+            (doubt, _) => doubt,
+        };
         let closest = mismatches.into_iter().min_by_key(Mismatch::distance);
         Ok(match (is_allowed, doubt, closest) {
             (true, ..) => Verdict::Allowed,
@@ -245,10 +275,21 @@ impl Loaded {
         })
     }
 
+    /// A script's open choices excuse an error only if some way of making them fails in the same place.
+    fn excuse_for(&self, request: &str, message: &str, script: &str) -> Option<CannotTell> {
+        let Reference::Ready { engine, context, .. } = &self.reference else { return None };
+        let named = message.strip_prefix("operator \"").and_then(|rest| rest.split_once("\": "));
+        let (operator, words) = named.unwrap_or((script, message));
+        // As in `<string>:3: attempt to call nil`.
+        let line = words.lines().next()?.split(':').skip(1).find_map(|part| part.parse().ok());
+        engine.may_fail(&Request::parse(request).ok()?, &context(), operator, line).map(CannotTell::Reference)
+    }
+
     fn search(
         &self,
         request: &str,
         prefer: &[String],
+        witness: Option<&Arc<Witness>>,
         visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
     ) -> Result<Option<CannotTell>> {
         let (oracle, mut doubt, mut found) = (&self.oracle, None, 0);
@@ -268,6 +309,7 @@ impl Loaded {
             (Reference::Refused(refusal), _) => _ = screen(refusal.clone().into()),
             (_, Err(refusal)) => _ = screen(refusal.into()),
             (Reference::Ready { engine, context, .. }, Ok(request)) => {
+                let context = || witness.map_or_else(context, |witness| context().with_witness(witness.clone()));
                 let end = engine.search(request.clone(), &context(), prefer, limits::SCHEDULE_STATES, &mut screen);
                 if end == SearchEnd::OutOfBudget {
                     let out_of_time = CannotTell::Reference(Shortfall::OutOfTime);
@@ -351,6 +393,20 @@ fn unexpected(expect: &Expect, execution: &Execution) -> Option<Mismatch> {
     }
 }
 
+/// An input snapshot without its nils and empty parts, which engines differ on showing.
+fn values_read(snapshot: &Value) -> Row {
+    let cells = |row: &Value| {
+        let cells = row.as_map().into_iter().flatten().filter(|(_, value)| **value != Value::Nil);
+        cells.map(|(field, value)| (field.clone(), value.clone())).collect::<Row>()
+    };
+    let mut rows = Vec::from_iter(snapshot.get("items").as_list().into_iter().flatten().map(cells));
+    if rows.iter().all(Row::is_empty) {
+        rows.clear();
+    }
+    let read = Value::map([("common", cells(snapshot.get("common")).into()), ("items", rows.into_iter().collect())]);
+    Row::from([("input".to_owned(), read)])
+}
+
 /// The Recalls that a result names in `_source`, in the order of their first rows. Most likely they ran in that order.
 fn order_of_recalls(outcome: &Outcome) -> Vec<String> {
     let Outcome::Output(output) = outcome else { return Vec::new() };
@@ -371,6 +427,7 @@ impl fmt::Display for CannotTell {
                 f.write_str("there is no replay, and no other engine or mode to compare with")
             }
             CannotTell::Unsteady => f.write_str("there is no replay, and the answer changes from run to run"),
+            CannotTell::NotRun(reason) => f.write_str(reason),
             CannotTell::Timing => f.write_str("the outcome depends on timing"),
             CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),
             CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),

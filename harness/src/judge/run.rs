@@ -1,20 +1,22 @@
 //! Runs cases on an engine.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
 
 use super::baseline::Baseline;
+use super::course::{Course, Source};
+use super::ledger::Ledger;
+use super::oracle::Verdict;
+use super::player::{Judge, Player, Subject};
+use super::record::Record;
 use super::{compare, shipped};
-use crate::engine::{Driver, play_as};
+use crate::engine::{Driver, case_without_secrets};
 use crate::model::{
-    Case, CaseResult, Circumstances, Identity, Incident, Level, Observation, Report, Status, Suite, skip_reason,
-    verdict,
+    Case, CaseResult, Feature, Identity, Level, Observation, Report, Status, Suite, Trial, skip_reason,
 };
-use crate::support::interrupt::{self, Interrupted};
-use crate::support::parallel;
 use crate::support::text::{shell_quote, shortened};
 
 /// Holds one engine to a suite.
@@ -54,19 +56,11 @@ pub struct Progress {
     pub total: usize,
 }
 
-/// One case in one storage mode, and what has been seen of it. Its job's number is its position in the run, from 1.
-pub(super) struct Slot<'a> {
-    pub case: &'a Case,
-    pub storage: StorageMode,
-    pub seen: Option<Seen>,
-}
-
-pub(super) struct Seen {
-    pub result: CaseResult,
-    /// Kept only with a failure.
-    pub circumstances: Circumstances,
-    /// Whether it has been run alone, so that another rerun would tell nothing new.
-    pub is_settled: bool,
+/// The source and the judge of a run: each case in each of its modes, held to its own expectation.
+struct Cases<'a> {
+    runner: &'a Runner<'a>,
+    /// A trial's number is its position here, from 1.
+    runs: Vec<(&'a Case, StorageMode)>,
 }
 
 impl<'a> Runner<'a> {
@@ -79,88 +73,41 @@ impl<'a> Runner<'a> {
 
     /// After Ctrl-C, or an [error](Report::error) that ends the run, the report has what ran.
     pub fn run(&self, cases: &[&Case]) -> Result<Report> {
-        let mut slots = Vec::new();
+        let mut ledger = self.ledger(cases);
+        ledger.close(false);
+        Ok(ledger.reports.remove(0))
+    }
+
+    pub(crate) fn ledger(&self, cases: &[&Case]) -> Ledger {
+        let mut runs = Vec::new();
         for &case in cases {
             let modes = self.storage.map_or_else(|| case.storage_modes(), |only| vec![only]).into_iter();
-            slots.extend(modes.filter(|&mode| case.can_run_in(mode)).map(|storage| Slot { case, storage, seen: None }));
+            runs.extend(modes.filter(|&mode| case.can_run_in(mode)).map(|storage| (case, storage)));
         }
-        let mut incidents = Vec::new();
-        let error = self.fill(&mut slots, &mut incidents).err().filter(|error| !error.is::<Interrupted>());
+        let (total, source) = (runs.len(), Cases { runner: self, runs });
+        let subjects = [Subject::new(self.driver, self.identity, self.baseline.as_slice(), Duration::ZERO)];
+        let course = Course { command: "run", subjects: &subjects, judge: &source, jobs: self.jobs };
+        let mut failed = 0;
+        let mut ledger = course.run(&source, 1..=total as u64, |_, records, ledger| {
+            failed += records.iter().filter(|record| source.is_fatal(record)).count();
+            self.progress
+                .inspect(|progress| progress(Progress { done: ledger.reports[0].results.len(), failed, total }));
+            Ok(())
+        });
 
-        let not_run = slots.iter().filter(|slot| slot.seen.is_none()).count();
-        let mut results: Vec<CaseResult> = slots.into_iter().filter_map(|slot| Some(slot.seen?.result)).collect();
-        shipped::name_causes(&mut results);
-        results.extend(self.baseline.into_iter().flat_map(|baseline| baseline.orphans(self.suite)));
-        let from_files = cases.iter().filter(|case| case.path.is_some());
-        Ok(Report {
-            format: verdict::FORMAT,
-            engine: self.driver.name(),
-            family: Some(self.driver.family()),
-            profile: self.identity.profile,
-            suite: pine_spec_cases::VERSION.to_owned(),
-            features: self.identity.features.iter().map(ToString::to_string).collect(),
-            level: self.level,
-            not_run,
-            error: error.map(|cause| format!("{cause:#}")),
-            shard: None,
-            results,
-            incidents,
-            sources: from_files
-                .map(|case| (case.id.clone(), shortened(&crate::engine::case_without_secrets(case))))
-                .collect(),
-        })
-    }
-
-    /// The failure that `fail_fast` stops at can turn out to be a known one, and then the run goes on.
-    fn fill(&self, slots: &mut [Slot], incidents: &mut Vec<Incident>) -> Result<()> {
-        loop {
-            self.first_pass(slots)?;
-            self.blame_deaths(slots, incidents)?;
-            self.rerun_surprises(slots)?;
-            let has_failed = slots.iter().flat_map(|slot| &slot.seen).any(|seen| seen.result.is_fatal(self.level));
-            if has_failed || !incidents.is_empty() || slots.iter().all(|slot| slot.seen.is_some()) {
-                return Ok(());
-            }
+        let report = &mut ledger.reports[0];
+        (report.level, report.not_run) = (self.level, total - report.results.len());
+        shipped::name_causes(&mut report.results, || subjects[0].family());
+        for result in report.results.iter().filter(|result| result.failure.is_some() && result.status != Status::Known)
+        {
+            let own = cases.iter().find(|case| case.id == result.case && case.path.is_some());
+            report.sources.extend(own.map(|case| (case.id.clone(), shortened(&case_without_secrets(case)))));
         }
-    }
-
-    fn first_pass(&self, slots: &mut [Slot]) -> Result<()> {
-        let waiting: Vec<usize> = (0..slots.len()).filter(|&at| slots[at].seen.is_none()).collect();
-        let (done, failed) = (AtomicUsize::new(slots.len() - waiting.len()), AtomicUsize::new(0));
-        let is_fatal = |seen: &Seen| seen.result.is_fatal(self.level);
-        // An error ends the run, and must not cost the results so far.
-        let work = |&at: &usize| {
-            let seen = self.observe(at, &slots[at], false);
-            failed.fetch_add(usize::from(seen.as_ref().is_ok_and(is_fatal)), Ordering::Relaxed);
-            let (done, failed) = (done.fetch_add(1, Ordering::Relaxed) + 1, failed.load(Ordering::Relaxed));
-            self.progress.inspect(|progress| progress(Progress { done, failed, total: slots.len() }));
-            Ok(seen)
-        };
-        let is_last = |seen: &Result<Seen>| seen.as_ref().map_or(true, |seen| self.fail_fast && is_fatal(seen));
-        let mut outcome = Ok(());
-        for (&at, seen) in waiting.iter().zip(parallel::map_until(&waiting, self.jobs, work, is_last)?) {
-            match seen.transpose() {
-                Ok(seen) => slots[at].seen = seen,
-                Err(error) => outcome = outcome.and(Err(error)),
-            }
-        }
-        outcome.and(Ok(interrupt::check()?))
-    }
-
-    pub(super) fn observe(&self, at: usize, slot: &Slot, alone: bool) -> Result<Seen> {
-        if self.skip_reason(slot.case).is_some() {
-            return Ok(self.judge(slot.case, slot.storage, None));
-        }
-        let mut scenario = slot.case.scenario();
-        if scenario.fixed_storage.is_some_and(|named| named != slot.storage) {
-            scenario = scenario.in_any_storage().unwrap_or(scenario);
-        }
-        let start = Instant::now();
-        let run = |job| if alone { self.driver.run_alone(&job) } else { self.driver.run(&job) };
-        let observation = play_as(at as u64 + 1, &scenario, slot.storage, run)?;
-        let mut seen = self.judge(slot.case, slot.storage, Some(observation));
-        (seen.result.time, seen.is_settled) = (start.elapsed(), alone);
-        Ok(seen)
+        // An entry whose case cannot run in this profile is stale only for a run that chose that case.
+        let is_asked = |id: &String| !self.suite.cases.contains_key(id) || cases.iter().any(|case| case.id == *id);
+        let orphans = self.baseline.into_iter().flat_map(|baseline| baseline.orphans(self.suite));
+        report.results.extend(orphans.filter(|orphan| is_asked(&orphan.case)));
+        ledger
     }
 
     fn skip_reason(&self, case: &Case) -> Option<String> {
@@ -168,19 +115,11 @@ impl<'a> Runner<'a> {
         skip_reason(case, self.identity).or(departs.then(|| "departs from the reference on purpose".to_owned()))
     }
 
-    /// A case that is skipped has no observation.
-    pub(super) fn judge(&self, case: &Case, storage: StorageMode, observation: Option<Observation>) -> Seen {
-        let mut result = CaseResult::new(&case.id, storage, self.suite.level(case), Status::Skip);
-        (result.title, result.covers) = (case.title.clone(), case.covers.clone());
-        result.reason = self.skip_reason(case);
-        if let Some(observation) = &observation {
-            result.failure = compare::judge(case, observation).map(|mismatch| mismatch.to_failure());
-            result.status = if result.failure.is_some() { Status::Fail } else { Status::Pass };
-            result.reproduce = result.failure.as_ref().map(|_| self.command(case, storage));
-            self.baseline.inspect(|baseline| baseline.apply(&mut result));
-        }
-        let circumstances = observation.filter(|_| result.failure.is_some()).map(|failed| failed.circumstances);
-        Seen { result, circumstances: circumstances.unwrap_or_default(), is_settled: false }
+    /// Whether a case is skipped only for want of Redis, though the baseline holds the engine to that feature.
+    fn should_have_run(&self, case: &Case) -> bool {
+        let is_pinned = self.baseline.is_some_and(|baseline| baseline.features.contains(&Feature::Redis));
+        let lacking = Vec::from_iter(case.needs.difference(&self.identity.features));
+        is_pinned && case.holds_in(self.identity.profile) && lacking == [&Feature::RedisServer]
     }
 
     fn command(&self, case: &Case, storage: StorageMode) -> String {
@@ -190,6 +129,79 @@ impl<'a> Runner<'a> {
         words.extend([if case.id.starts_with('-') { "--" } else { "" }.to_owned(), shell_quote(&case.id)]);
         words.retain(|word| !word.is_empty());
         words.join(" ")
+    }
+}
+
+impl Cases<'_> {
+    /// `None` for a trial that is no case, such as one of the engine's features.
+    fn case(&self, number: u64) -> Option<(&Case, StorageMode)> {
+        self.runs.get(usize::try_from(number).ok()?.checked_sub(1)?).copied()
+    }
+
+    fn is_fatal(&self, record: &Record) -> bool {
+        self.result(record).is_some_and(|result| result.is_fatal(self.runner.level))
+    }
+
+    fn judge_one(&self, trial: &Arc<Trial>, player: Player) -> Result<Record> {
+        let case = self.case(trial.number).map(|(case, _)| case);
+        if let Some((case, reason)) = case.and_then(|case| Some((case, self.runner.skip_reason(case)?))) {
+            return Ok(Record { is_skipped: !self.runner.should_have_run(case), ..Record::not_judged(trial, reason) });
+        }
+        let mut observation = player.play(trial)?;
+        let verdict = case.map(|case| compare::judge(case, &observation).map_or(Verdict::Allowed, Verdict::Wrong));
+        let record = Record::of_run(trial, 0, observation.runs.swap_remove(0), &observation.circumstances);
+        Ok(Record { verdict: verdict.unwrap_or(record.verdict), ..record })
+    }
+}
+
+impl Source for Cases<'_> {
+    type Item = u64;
+    type Note = ();
+    const AHEAD: usize = 1000;
+
+    fn trials(&self, number: u64) -> Result<((), Vec<Trial>)> {
+        let (case, storage) = self.runs[number as usize - 1];
+        let mut scenario = case.scenario();
+        if scenario.fixed_storage.is_some_and(|named| named != storage) {
+            scenario = scenario.in_any_storage().unwrap_or(scenario);
+        }
+        Ok(((), vec![Trial { number, name: case.id.clone(), ..Trial::new(scenario, storage) }]))
+    }
+
+    fn is_last(&self, record: &Record) -> bool {
+        self.runner.fail_fast && self.is_fatal(record)
+    }
+}
+
+impl Judge for Cases<'_> {
+    fn judge(&self, trials: &[Arc<Trial>], player: Player) -> Result<Vec<Record>> {
+        trials.iter().map(|trial| self.judge_one(trial, player)).collect()
+    }
+
+    fn of_death(&self, trial: &Trial, observation: &Observation) -> Option<compare::Mismatch> {
+        compare::judge(self.case(trial.number)?.0, observation)
+    }
+
+    fn result(&self, record: &Record) -> Option<CaseResult> {
+        let (case, storage) = self.case(record.trial.number)?;
+        let mut result = CaseResult::new(&case.id, storage, self.runner.suite.level(case), Status::Pass);
+        (result.title, result.covers, result.time) = (case.title.clone(), case.covers.clone(), record.time);
+        match &record.verdict {
+            Verdict::Allowed => {}
+            Verdict::CannotTell(reason) => (result.status, result.reason) = (Status::Skip, Some(reason.to_string())),
+            Verdict::Wrong(mismatch) => {
+                (result.status, result.failure) = (Status::Fail, Some(mismatch.to_failure()));
+                result.reproduce = Some(self.runner.command(case, storage));
+                result.intermittent.clone_from(&record.intermittent);
+            }
+        }
+        self.runner.baseline.inspect(|baseline| baseline.apply(&mut result));
+        Some(result)
+    }
+
+    fn trial(&self, number: u64) -> Option<Arc<Trial>> {
+        self.case(number)?;
+        self.trials(number).ok()?.1.pop().map(Arc::new)
     }
 }
 

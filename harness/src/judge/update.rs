@@ -10,8 +10,8 @@ use super::baseline::{Baseline, Entry, is_unexplained, unexplained};
 use crate::model::{CaseResult, Defect, Feature, Identity, Report, Status, Suite, suite};
 use crate::support::files;
 
-/// How a run may change a baseline. The entries of cases that did not run always stay, and so do reasons and flaky
-/// entries.
+/// How a run may change a baseline. The entries of cases that were not chosen always stay, and so do reasons, and
+/// flaky entries whose case passes.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Update {
@@ -48,7 +48,9 @@ impl Baseline {
         let _lock = files::lock(path)?;
         let mut baseline = if path.exists() { Self::load(path)? } else { Self::empty(&report.engine, report.profile) };
         let changes = baseline.record(how, report, identity, suite);
-        baseline.save(path)?;
+        if !how.only_remove || !changes.is_empty() {
+            baseline.save(path)?;
+        }
         Ok((baseline, changes))
     }
 
@@ -61,13 +63,15 @@ impl Baseline {
         let before = self.by_mode(suite);
         let mut after = before.clone();
         after.retain(|(id, storage), _| match suite.cases.get(id) {
+            Some(_) if report.results.iter().all(|result| result.case != *id) => true,
             Some(case) => case.holds_in(identity.profile) && storage.is_some_and(|s| case.can_run_in(s)),
             None => !how.forget_missing || suite::is_embedded(id),
         });
         for result in report.results.iter().filter(|result| result.status != Status::Skip && !result.title.is_empty()) {
             let key = (result.case.clone(), Some(result.storage));
             match (after.get(&key), &result.failure) {
-                (Some(old), _) if old.flaky => {}
+                (Some(old), None) if old.flaky => {}
+                (Some(old), Some(failure)) if old.flaky && old.explains(failure, result.intermittent.is_some()) => {}
                 (_, None) => _ = after.remove(&key),
                 _ if how.only_remove => {}
                 (old, Some(_)) => _ = after.insert(key, entry_for(result, old)),
@@ -83,11 +87,13 @@ impl Baseline {
         let changes = added.chain(changed).chain(removed).collect();
 
         self.known = merged(after.iter(), suite);
-        self.profile = identity.profile;
-        // These two say how and where the engine was run, and nothing of the engine.
-        let circumstances = [Feature::Runner, Feature::RedisServer];
-        self.features.extend(identity.features.iter().filter(|feature| !circumstances.contains(feature)));
-        self.suite = pine_spec_cases::VERSION.to_owned();
+        if !how.only_remove {
+            self.profile = identity.profile;
+            // These two say how and where the engine was run, and nothing of the engine.
+            let circumstances = [Feature::Runner, Feature::RedisServer];
+            self.features.extend(identity.features.iter().filter(|feature| !circumstances.contains(feature)));
+            self.suite = pine_spec_cases::VERSION.to_owned();
+        }
         changes
     }
 
@@ -114,8 +120,14 @@ fn entry_for(result: &CaseResult, old: Option<&Entry>) -> Entry {
         _ if result.causes.is_empty() => unexplained(&result.title),
         _ => Defect::reason(&result.causes),
     };
-    let fails = old.map(|old| &old.fails).filter(|fails| failure.is(fails)).unwrap_or(&failure.summary).clone();
-    Entry { case: result.case.clone(), storage: None, fails, reason, flaky: result.intermittent.is_some() }
+    let (case, flaky) = (result.case.clone(), result.intermittent.is_some());
+    match old.filter(|old| failure.is(&old.fails)) {
+        Some(old) if result.causes.is_empty() || !old.defects.is_empty() => Entry { reason, flaky, ..old.clone() },
+        Some(old) => Entry { defects: result.causes.clone(), reason, flaky, ..old.clone() },
+        None => {
+            Entry { case, storage: None, fails: failure.summary.clone(), defects: result.causes.clone(), reason, flaky }
+        }
+    }
 }
 
 /// With one entry for a case that is alike in all its modes.

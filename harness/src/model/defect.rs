@@ -1,12 +1,11 @@
 //! The defects that the project knows in released engines. `defects.json` is their one source: the output, the
 //! reasons in baselines and docs/defects.md all come from it.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::symptom::Symptom;
+use super::pattern::Pattern;
 
 /// One root cause.
 #[derive(Clone, Debug, Deserialize)]
@@ -30,29 +29,7 @@ pub struct Defect {
     pub constructs: Vec<String>,
     /// The ways in which a campaign can meet it.
     #[serde(default)]
-    pub(crate) triggers: Vec<Trigger>,
-}
-
-/// What a scenario must have in it to show a defect, and how that then shows.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Trigger {
-    /// Traits, by the names that a campaign's summary gives them.
-    pub needs: BTreeSet<String>,
-    /// Any of these.
-    pub shows: Vec<Symptom>,
-    /// Words of the engine's error, if it gives one.
-    #[serde(default)]
-    pub says: String,
-    /// How the path of every difference ends.
-    #[serde(default)]
-    pub at: String,
-    /// How what the engine has at every difference starts.
-    #[serde(default)]
-    pub gives: String,
-    /// Whether it shows only on some runs of one input.
-    #[serde(default)]
-    pub racy: bool,
+    pub(crate) triggers: Vec<Pattern>,
 }
 
 impl Defect {

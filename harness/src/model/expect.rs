@@ -271,11 +271,6 @@ impl From<Expect> for Written {
 }
 
 impl Expect {
-    /// An error of any kind.
-    pub(crate) fn any_error() -> Self {
-        Self::any_of(vec![Alternative::Error(ExpectedError::new(ExpectedPhase::Any))])
-    }
-
     /// Expects one of these outcomes, and nothing beside.
     pub fn any_of(outcomes: Vec<Alternative>) -> Self {
         Self { outcomes, ..Self::default() }

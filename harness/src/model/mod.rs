@@ -1,12 +1,14 @@
 //! The data that the rest works on. Nothing here starts a process or passes a judgement.
 
 mod case;
+pub(crate) mod config;
 mod defect;
 mod expect;
 mod feature;
 mod flag;
 pub(crate) mod needs;
 mod outcome;
+mod pattern;
 mod recipe;
 mod redis;
 mod scenario;
@@ -17,17 +19,18 @@ mod spec;
 pub(crate) mod suite;
 mod symptom;
 mod table;
+mod trial;
 pub(crate) mod verdict;
 
 pub use case::{Case, canonical, skip_reason};
 pub use defect::Defect;
-pub(crate) use defect::Trigger;
 pub use expect::{Alternative, Expect, ExpectedError, ExpectedPhase, ExpectedProbe, Tolerance};
 pub(crate) use expect::{distinct, is_result};
 pub use feature::{Feature, Identity};
 pub use flag::Flag;
-pub(crate) use outcome::{Circumstances, Trial};
+pub(crate) use outcome::Circumstances;
 pub use outcome::{EngineError, Observation, Outcome, Run, TraceEntry};
+pub(crate) use pattern::{Pattern, Relation};
 pub(crate) use recipe::Portion;
 pub use redis::{Redis, RedisKey};
 pub use scenario::{Downstream, Scenario, Session, Step};
@@ -35,5 +38,7 @@ pub use serving::{Action, Sending, ServerStep};
 pub use shard::Shard;
 pub use spec::{Level, Requirement, Spec};
 pub use suite::{Sources, Suite};
+pub(crate) use symptom::Shape;
 pub use symptom::Symptom;
-pub use verdict::{CaseResult, Evidence, Failure, Incident, Report, Status};
+pub(crate) use trial::Trial;
+pub use verdict::{Answers, CaseResult, Evidence, Failure, Incident, Report, Selection, Status};

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use pine_reference::frame::StorageMode;
 use pine_reference::{Phase, Row, Value};
 use serde::{Deserialize, Serialize};
 
 use super::redis::RedisKey;
-use super::scenario::Scenario;
 use super::symptom::Symptom;
+use super::trial::Trial;
 use crate::support::text::excerpt;
 
 /// How one request ended.
@@ -97,15 +97,10 @@ pub(crate) struct Circumstances {
     pub stderr: String,
     /// Whether the process was of no more use afterwards.
     pub has_died: bool,
-}
-
-/// What a job was made from, so that it can be run again.
-#[derive(Debug)]
-pub(crate) struct Trial {
-    /// The job's number.
-    pub number: u64,
-    pub scenario: Scenario,
-    pub storage: StorageMode,
+    /// How long the job took.
+    pub time: Duration,
+    /// For a job in an adapter of its own: its resident bytes at even intervals.
+    pub memory: Vec<u64>,
 }
 
 impl PartialEq for Observation {

@@ -45,9 +45,26 @@ pub enum Symptom {
     WrongServerStep,
     /// The right outcome, but Redis was left holding something else.
     WrongRedisContents,
+    /// The right answers, but the engine's memory keeps growing.
+    Leak,
+}
+
+/// How a wrong result stands to the right one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    FewerRows,
+    MoreRows,
+    /// The right rows.
+    OtherOrder,
+    /// As many rows.
+    OtherValues,
 }
 
 impl Symptom {
+    /// Those of an outcome that is neither a result nor an error.
+    pub(crate) const DISORDERS: [Self; 5] =
+        [Self::Crash, Self::Hang, Self::Flood, Self::Malformed, Self::SanitizerReport];
+
     /// Completes "the engine gave ...". Baselines keep the last five, so those must never change.
     pub fn in_words(self) -> &'static str {
         match self {
@@ -65,6 +82,7 @@ impl Symptom {
             Self::WrongHttpAnswer => "a wrong HTTP answer",
             Self::WrongServerStep => "wrong answers around a reload, shutdown or hang-up",
             Self::WrongRedisContents => "wrong writes to Redis",
+            Self::Leak => "memory that keeps growing",
             Self::Crash => "a crash",
             Self::Hang => "no answer in time",
             Self::Flood => "output beyond the limit",
@@ -75,6 +93,6 @@ impl Symptom {
 
     /// Whether the engine gave a result or an error of its own.
     pub fn is_orderly(self) -> bool {
-        !matches!(self, Self::Crash | Self::Hang | Self::Flood | Self::Malformed | Self::SanitizerReport)
+        !Self::DISORDERS.contains(&self)
     }
 }

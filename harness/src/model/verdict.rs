@@ -16,12 +16,15 @@ use crate::support::files;
 /// The newest format of a report.
 pub const FORMAT: u32 = 1;
 
-/// One run of a suite on one engine.
+/// What one command made of one engine.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The version of this format.
     pub format: u32,
+    /// `run`, `verify`, `fuzz` or `soak`.
+    #[serde(default = "default_command")]
+    pub command: String,
     /// The engine's name.
     pub engine: String,
     /// That name without a version, so that a CI system keeps a test's history over upgrades.
@@ -47,14 +50,68 @@ pub struct Report {
     /// The part of the cases that ran, if they were shared out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// In the order of the cases.
+    /// What was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
+    /// What was asked for and not done. Unless something wrong was seen, that makes the exit status 2.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// The answers that have no result of their own.
+    #[serde(default)]
+    pub answers: Answers,
+    /// In the order of the cases. For a command that runs no cases, one for each cause of failure.
     pub results: Vec<CaseResult>,
     /// Each fails the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub incidents: Vec<Incident>,
-    /// By id, the text of each case that is not an embedded one, so that a page can show it on another machine.
+    /// By id, the text of each failing case that is not an embedded one, so that a page can show it on another machine.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, String>,
+}
+
+/// What a report covers.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// In words. Empty for the whole suite in both storage modes.
+    pub only: String,
+    /// Of all that decides which work falls to which shard. Shards belong together only if they share it.
+    pub digest: String,
+}
+
+/// How many answers came to each end.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Answers {
+    /// By what they were held to.
+    pub right: BTreeMap<String, u64>,
+    /// The wrong ones that are known, by cause.
+    pub known: BTreeMap<String, u64>,
+    /// The other wrong ones.
+    pub wrong: u64,
+    /// By the reason.
+    pub not_judged: BTreeMap<String, u64>,
+    /// The judged ones that are errors.
+    pub errors: u64,
+    /// Those errors that came before any operator ran.
+    pub refused: u64,
+    /// The first line of the first error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_error: Option<String>,
+    /// The cells that no judge could check, such as random numbers, and that were taken as they came.
+    pub cells_on_trust: u64,
+}
+
+impl Answers {
+    pub(crate) fn judged(&self) -> u64 {
+        self.right.values().chain(self.known.values()).fold(self.wrong, |sum, count| sum.saturating_add(*count))
+    }
+}
+
+fn default_command() -> String {
+    "run".to_owned()
 }
 
 fn default_level() -> Level {
@@ -110,13 +167,40 @@ pub struct Failure {
     /// For a crash, the summary that a time-out would have had, and the reverse.
     #[serde(skip)]
     pub(crate) twin: Option<String>,
+    /// Whether the engine gave a result or an error of its own. It is not stored.
+    #[serde(skip)]
+    pub(crate) is_orderly: bool,
 }
 
 impl Failure {
     /// Whether this is the failure that a baseline recorded. An engine that runs away, as in an endless recursion,
     /// crashes on an idle machine and times out on a busy one, so either stands for the other.
     pub(crate) fn is(&self, recorded: &str) -> bool {
-        self.summary == recorded || self.twin.as_deref() == Some(recorded)
+        without_lua_words(&self.summary) == without_lua_words(recorded) || self.twin.as_deref() == Some(recorded)
+    }
+
+    /// Whether it has the symptom that a baseline recorded, wherever in the answer.
+    pub(crate) fn is_of_kind(&self, recorded: &str) -> bool {
+        [Some(&self.summary), self.twin.as_ref()].into_iter().flatten().any(|summary| kind(summary) == kind(recorded))
+    }
+}
+
+/// What a Lua VM says of an error is unspecified, and changes with its version.
+fn without_lua_words(summary: &str) -> &str {
+    match summary.split_once("\": lua: ") {
+        Some((start, _)) if start.starts_with("expected a result, got the error `") => start,
+        _ => summary,
+    }
+}
+
+/// The part of the answer that a summary is about, or else the kinds of the two outcomes.
+fn kind(summary: &str) -> &str {
+    if summary.starts_with("expected ") {
+        return summary.split('`').next().unwrap_or(summary);
+    }
+    match summary.split(['.', '[', ':']).next() {
+        Some("items" | "common" | "before" | "beside") | None => "result",
+        Some(part) => part,
     }
 }
 
@@ -209,7 +293,13 @@ impl CaseResult {
 }
 
 impl Report {
-    /// Reads a report of any format up to [`FORMAT`].
+    pub(crate) fn new(command: &str, engine: &str, profile: Profile) -> Self {
+        let least = serde_json::json!({"format": FORMAT, "command": command, "engine": engine, "profile": profile,
+            "suite": pine_spec_cases::VERSION, "results": []});
+        serde_json::from_value(least).expect("every other key has a default")
+    }
+
+    /// Reads a report of any format up to [`FORMAT`]. Of a command with several engines, this is the first one's.
     pub fn load(path: &Path) -> Result<Self> {
         files::load_versioned(path, FORMAT)
     }
@@ -224,10 +314,13 @@ impl Report {
         self.results.iter().filter(|result| result.status == status).count()
     }
 
-    /// Whether everything that was asked for ran, and nothing wrong was seen.
+    /// Whether everything that was asked for ran and was judged, and nothing wrong was seen.
     pub fn is_as_expected(&self) -> bool {
-        let is_whole = self.error.is_none() && self.not_run == 0;
-        is_whole && self.incidents.is_empty() && !self.results.iter().any(|result| result.is_fatal(self.level))
+        self.error.is_none() && self.not_run == 0 && self.unchecked.is_empty() && !self.has_seen_wrong()
+    }
+
+    pub(crate) fn has_seen_wrong(&self) -> bool {
+        self.answers.wrong > 0 || !self.incidents.is_empty() || self.results.iter().any(|one| one.is_fatal(self.level))
     }
 
     pub(crate) fn failed(&self, level: Level) -> usize {

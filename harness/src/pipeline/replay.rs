@@ -8,18 +8,18 @@ use std::collections::{HashMap, VecDeque};
 use pine_reference::OperatorType;
 use serde_json::{Value, json};
 
-use super::foreign::{self, retyped};
-use super::stand_in::{ALL_ROWS, with};
-use super::{Foreign, declared, insert_after, operators};
-use crate::model::{Outcome, Run};
+use super::foreign::{self, ALL_ROWS, Foreign, retyped, with};
+use crate::model::config::{declared, insert_after, kind, operators};
+use crate::model::{Outcome, Run, Scenario};
 
 /// Ends the name of a tap: an operator that changes nothing, and shows the rows as a Reorder left them. No snapshot has
 /// their order.
 const TAP: &str = "::order";
 
-/// The name of the user's operator that this one is, or is the tap of.
-pub(crate) fn tapped_operator(name: &str) -> &str {
-    name.strip_suffix(TAP).unwrap_or(name)
+pub(super) struct Replayed {
+    pub scenario: Scenario,
+    /// How many cells the probes write.
+    pub cells: u64,
 }
 
 /// Makes the engine show what each foreign operator does.
@@ -34,16 +34,15 @@ pub(super) fn prepare(inputs: &mut Value) {
     }
 }
 
-/// The inputs with a probe for each foreign operator, or why `run` does not show what one wrote. The output snapshots of
-/// `run` are changed to what those probes write.
-pub(super) fn with_probes(inputs: &Value, run: &mut Run) -> Result<Value, &'static str> {
-    let mut replayed = inputs.clone();
-    for operator in foreign::find(&inputs["config"], inputs.get("resources")) {
-        let old = &inputs["config"]["pipeline_config"]["operators"][&operator.name];
+/// The scenario with a probe for each of the `real` operators of its config. `None` if `run` does not show what one wrote.
+pub(super) fn with_probes(scenario: &Scenario, config: &Value, real: &[&Foreign], run: &Run) -> Option<Replayed> {
+    let (mut replayed, mut cells) = (config.clone(), 0);
+    for operator in real {
+        let old = &config["pipeline_config"]["operators"][&operator.name];
         let mut sides = snapshots(run, &operator.name);
-        unshare(&mut sides["output"], old, &inputs["config"], &operator.name)?;
-
+        unshare(&mut sides["output"], old, config, &operator.name)?;
         let mut calls = calls(&sides["output"]);
+        cells += calls.iter().map(|call| call[1].as_object().map_or(1, |row| row.len() as u64)).sum::<u64>();
         // A request that fails may end between a Reorder and its tap.
         let tap = snapshots(run, &format!("{}{TAP}", operator.name));
         if operator.kind == OperatorType::Reorder && !sides["input"].is_null() {
@@ -59,14 +58,13 @@ pub(super) fn with_probes(inputs: &Value, run: &mut Run) -> Result<Value, &'stat
         let mut probe = with(retyped(old, &operator.probe()), "calls", calls.into());
         // Its calls are for the whole frame.
         probe.as_object_mut().map(|keys| keys.shift_remove("data_parallel"));
-        replayed["config"]["pipeline_config"]["operators"][&operator.name] = probe;
-        // A server leaves out a snapshot that is empty.
-        let or_empty = |side: &Value| if side.is_null() { json!({}) } else { side.clone() };
-        let sides = json!({"input": or_empty(&sides["input"]), "output": or_empty(&sides["output"])});
-        run.snapshots.insert(operator.name, serde_json::from_value(sides).unwrap_or_default());
+        replayed["pipeline_config"]["operators"][&operator.name] = probe;
     }
     foreign::forget_services(&mut replayed);
-    Ok(replayed)
+    Some(Replayed {
+        scenario: Scenario { config: replayed.to_string().into(), redis: None, ..scenario.clone() },
+        cells,
+    })
 }
 
 fn snapshots(run: &Run, operator: &str) -> Value {
@@ -75,21 +73,21 @@ fn snapshots(run: &Run, operator: &str) -> Value {
 
 /// Some engines put a Recall's very rows into both the frame and the snapshot, where `_source` then gives them away.
 /// What later operators have added can be taken out again, but not what they have overwritten.
-fn unshare(output: &mut Value, recall: &Value, config: &Value, name: &str) -> Result<(), &'static str> {
-    let Some(rows) = output.get_mut("added_items").and_then(Value::as_array_mut) else { return Ok(()) };
+fn unshare(output: &mut Value, recall: &Value, config: &Value, name: &str) -> Option<()> {
+    let Some(rows) = output.get_mut("added_items").and_then(Value::as_array_mut) else { return Some(()) };
     if rows.iter().all(|row| row.get("_source").is_none()) {
-        return Ok(());
+        return Some(());
     }
     let later = operators(config).skip_while(|(other, _)| *other != name).skip(1).map(|(_, operator)| operator);
-    let adds_rows = |operator: &&Value| operator["type_name"].as_str().is_some_and(|kind| kind.starts_with("recall_"));
+    let adds_rows = |operator: &&Value| kind(operator) == OperatorType::Recall;
     let written = Vec::from_iter(later.filter(|op| !adds_rows(op)).flat_map(|op| declared(op, "item_output")));
     if declared(recall, "item_output").any(|field| written.contains(&field)) {
-        return Err("the engine's snapshot of a Recall has later writes in it");
+        return None;
     }
     for row in rows.iter_mut().filter_map(Value::as_object_mut) {
         row.retain(|field, _| field != "_source" && !written.contains(&field.as_str()));
     }
-    Ok(())
+    Some(())
 }
 
 /// The calls of a probe that has this output snapshot.
@@ -107,8 +105,8 @@ fn calls(output: &Value) -> Vec<Value> {
     calls
 }
 
-/// For each row that a Reorder left, its position among those that it read.
-fn order(before: &Value, after: &Value) -> Result<Vec<usize>, &'static str> {
+/// For each row that a Reorder left, its position among those that it read. `None` if its inputs do not tell them apart.
+fn order(before: &Value, after: &Value) -> Option<Vec<usize>> {
     let mut positions: HashMap<&Value, VecDeque<usize>> = HashMap::new();
     for (position, row) in before.as_array().into_iter().flatten().enumerate() {
         positions.entry(row).or_default().push_back(position);
@@ -116,8 +114,5 @@ fn order(before: &Value, after: &Value) -> Result<Vec<usize>, &'static str> {
     let rows = before.as_array().map_or(0, Vec::len);
     let order = after.as_array().into_iter().flatten().filter_map(|row| positions.get_mut(row)?.pop_front());
     let order = Vec::from_iter(order);
-    match order.len() == rows && positions.len() == rows {
-        true => Ok(order),
-        false => Err("the inputs of a Reorder do not tell its rows apart"),
-    }
+    (order.len() == rows && positions.len() == rows).then_some(order)
 }

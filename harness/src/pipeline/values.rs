@@ -1,30 +1,16 @@
 //! The values that each field of a pipeline takes: those of the samples, and those that stand-ins write.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Foreign, declared, operators};
+use super::foreign::Foreign;
+use crate::model::config::{Field, Side, operators};
 use crate::support::files;
 
 /// The most values that are kept for a field. It is prime, so that no pattern of rows lines up with a power of two.
 const MOST: usize = 11;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Side {
-    Common,
-    Item,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Field {
-    pub side: Side,
-    pub name: String,
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Values {
@@ -43,46 +29,6 @@ enum Guess {
     List,
     Flag,
     Map,
-}
-
-impl Side {
-    pub const ALL: [Side; 2] = [Side::Common, Side::Item];
-
-    /// The fields that an operator declares on this side. `list` is `input` or `output`.
-    pub fn fields<'a>(self, operator: &'a Value, list: &str) -> impl Iterator<Item = Field> + use<'a> {
-        declared(operator, &format!("{self}_{list}")).map(move |name| self.field(name))
-    }
-
-    pub fn field(self, name: &str) -> Field {
-        Field { side: self, name: name.to_owned() }
-    }
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl Field {
-    /// All that an operator declares on both sides. `list` is `input` or `output`.
-    pub fn all(operator: &Value, list: &str) -> Vec<Field> {
-        Side::ALL.iter().flat_map(|side| side.fields(operator, list)).collect()
-    }
-
-    /// Makes it an output of the config's flow contract.
-    pub fn show_in(&self, config: &mut Value) {
-        let shown = &mut config["flow_contract"][format!("{}_output", self.side)];
-        let mut list = shown.as_array().cloned().unwrap_or_default();
-        if !list.iter().any(|other| *other == self.name) {
-            list.push(self.name.as_str().into());
-        }
-        *shown = list.into();
-    }
-
-    fn is_an_id(&self) -> bool {
-        self.name == "id" || self.name.ends_with("_id")
-    }
 }
 
 impl Values {
@@ -145,8 +91,8 @@ impl Values {
         }
     }
 
-    pub(super) fn is_unique(&self, field: &Field) -> bool {
-        field.is_an_id() && self.guessed.contains(field)
+    fn is_unique(&self, field: &Field) -> bool {
+        (field.name == "id" || field.name.ends_with("_id")) && self.guessed.contains(field)
     }
 
     /// Each way to guess another type for one of an operator's inputs.

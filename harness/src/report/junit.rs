@@ -22,36 +22,62 @@ struct Test {
     body: String,
 }
 
+/// JUnit XML, with a test suite for each engine.
+pub(crate) fn to_junit(reports: &[Report], spec: &Spec) -> Result<String> {
+    let all = Vec::from_iter(reports.iter().map(|report| report.tests(spec)));
+    let count = |tests: &[Test], element| tests.iter().filter(|test| test.element == element).count();
+    let time = |report: &Report| report.results.iter().map(|result| result.time).sum::<Duration>();
+    let suite = |(report, tests): (&Report, &Vec<Test>)| {
+        let features = Vec::from_iter(report.features.iter().map(String::as_str)).join(", ");
+        let only = report.selection.as_ref().map_or("", |selection| &selection.only);
+        let properties = [
+            ("engine", &*report.engine),
+            ("profile", report.profile.name),
+            ("suite", &report.suite),
+            ("features", &features),
+            ("selection", only),
+        ];
+        context! {
+            family => line(report.family.as_ref().unwrap_or(&report.engine)),
+            failures => count(tests, "failure"),
+            errors => count(tests, "error"),
+            skipped => count(tests, "skipped"),
+            time => seconds(time(report)),
+            properties => properties.map(|(name, value)| (name, line(value))),
+            tests,
+        }
+    };
+    let file = context! {
+        suites => Vec::from_iter(reports.iter().zip(&all).map(suite)),
+        tests => all.iter().map(Vec::len).sum::<usize>(),
+        failures => all.iter().map(|tests| count(tests, "failure")).sum::<usize>(),
+        errors => all.iter().map(|tests| count(tests, "error")).sum::<usize>(),
+        time => seconds(reports.iter().map(time).sum()),
+    };
+    Ok(templates().render_str(include_str!("junit.xml"), file)? + "\n")
+}
+
 impl Report {
     /// JUnit XML, with a test for each result.
     pub fn to_junit(&self, spec: &Spec) -> Result<String> {
+        to_junit(std::slice::from_ref(self), spec)
+    }
+
+    fn tests(&self, spec: &Spec) -> Vec<Test> {
         let mut tests: Vec<Test> = self.results.iter().map(|result| self.test(result, spec)).collect();
         for (incident, number) in self.incidents.iter().zip(1..) {
             tests.push(error(&format!("incident {number}"), &incident.summary, &evidence_lines(&incident.evidence)));
         }
+        // Without this, a run that was cut short or judged too little would look like a pass.
         if self.not_run > 0 || self.error.is_some() {
-            // Without this, a run that was cut short would look like a pass.
             let message = format!("stopped early, with {} not run", self.not_run);
             tests.push(error("the whole run", &message, self.error.as_slice()));
+        } else if let Some(first) = self.unchecked.first() {
+            tests.push(error("the whole run", first, &self.unchecked));
+        } else if tests.is_empty() {
+            tests.push(Test { element: "", ..error(&self.command, "", &[]) });
         }
-        let count = |element| tests.iter().filter(|test| test.element == element).count();
-        let features = Vec::from_iter(self.features.iter().map(String::as_str)).join(", ");
-        let properties = [
-            ("engine", &*self.engine),
-            ("profile", self.profile.name),
-            ("suite", &self.suite),
-            ("features", &features),
-        ];
-        let suite = context! {
-            family => line(self.family.as_ref().unwrap_or(&self.engine)),
-            failures => count("failure"),
-            errors => count("error"),
-            skipped => count("skipped"),
-            time => seconds(self.results.iter().map(|result| result.time).sum()),
-            properties => properties.map(|(name, value)| (name, line(value))),
-            tests,
-        };
-        Ok(templates().render_str(include_str!("junit.xml"), suite)? + "\n")
+        tests
     }
 
     fn test(&self, result: &CaseResult, spec: &Spec) -> Test {

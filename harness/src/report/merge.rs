@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use pine_reference::frame::StorageMode;
 
+use super::text::answer_lines;
 use crate::model::{CaseResult, Report, Shard};
 
 /// All that is known of one engine in one profile.
@@ -17,11 +18,13 @@ pub(super) struct Column {
     pub caveats: Vec<String>,
 }
 
-/// Reports with the same engine and profile are parts of one run. Columns keep the order of their first parts.
+/// Reports with the same command, engine and profile are parts of one run. Columns keep the order of their first parts.
 pub(super) fn columns(reports: Vec<(PathBuf, Report)>) -> Result<Vec<Column>> {
     let mut engines: Vec<Vec<(PathBuf, Report)>> = Vec::new();
     for (path, report) in reports {
-        let is_same = |other: &Report| (&other.engine, other.profile) == (&report.engine, report.profile);
+        let is_same = |other: &Report| {
+            (&other.command, &other.engine, other.profile) == (&report.command, &report.engine, report.profile)
+        };
         match engines.iter_mut().find(|parts| is_same(&parts[0].1)) {
             Some(parts) => parts.push((path, report)),
             None => engines.push(vec![(path, report)]),
@@ -31,6 +34,7 @@ pub(super) fn columns(reports: Vec<(PathBuf, Report)>) -> Result<Vec<Column>> {
 }
 
 fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
+    check_shards(parts)?;
     let mut report = parts[0].1.clone();
     for (_, part) in &parts[1..] {
         report.features.extend(part.features.iter().cloned());
@@ -45,11 +49,41 @@ fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
     if report.not_run > 0 {
         caveats.push(format!("stopped early, with {} not run", report.not_run));
     }
+    let mut note = |caveat: String| caveats.extend((!caveats.contains(&caveat)).then_some(caveat));
+    for (_, part) in parts {
+        let only = part.selection.as_ref().map_or("", |selection| &selection.only);
+        if !only.is_empty() {
+            note(format!("`{}` covers only {only}", part.command));
+        }
+        let lacking = Vec::from_iter(report.features.difference(&part.features).map(String::as_str));
+        if !lacking.is_empty() {
+            note(format!("a part of it ran without the features {}", lacking.join(", ")));
+        }
+        part.error.iter().chain(&part.unchecked).cloned().for_each(&mut note);
+        if part.command != "run" {
+            let shard = part.shard.map_or(String::new(), |shard| format!("shard {}: ", shard.index));
+            answer_lines(part).into_iter().for_each(|line| note(format!("{shard}{line}")));
+        }
+    }
     let mut suites = parts.iter().map(|(_, part)| &part.suite);
     if let Some(suite) = suites.find(|suite| !suite.is_empty() && *suite != pine_spec_cases::VERSION) {
         caveats.push(format!("ran suite {suite}, and is shown with suite {}", pine_spec_cases::VERSION));
     }
     Ok(Column { report, caveats })
+}
+
+/// Shards that chose from different lists leave some work to nobody, however complete they look.
+fn check_shards(parts: &[(PathBuf, Report)]) -> Result<()> {
+    let basis = |report: &Report| Some((report.shard?.count, report.selection.as_ref().map(|one| one.digest.clone())));
+    let shards = Vec::from_iter(parts.iter().filter_map(|(path, report)| Some((path.display(), basis(report)?))));
+    if let Some((other, _)) = shards.iter().find(|(_, basis)| *basis != shards[0].1) {
+        bail!(
+            "{} and {other} are shards of different runs: their cases, filters, storage mode, seed or number of shards \
+             differ. Run them again with the same flags, or give each a name, as in NAME=FILE",
+            shards[0].0
+        );
+    }
+    Ok(())
 }
 
 /// Parts may overlap, as every shard does on a baseline's orphans, but only where they agree.
@@ -59,7 +93,7 @@ fn results(parts: &[(PathBuf, Report)]) -> Result<Vec<CaseResult>> {
         for result in &part.results {
             match merged.entry((&result.case, result.storage)) {
                 Entry::Vacant(entry) => _ = entry.insert((path, result)),
-                Entry::Occupied(entry) if entry.get().1.is_like(result) => {}
+                Entry::Occupied(entry) if entry.get().1.is_like(result) || part.command != "run" => {}
                 Entry::Occupied(entry) => bail!(
                     "{} and {} are both from {:?}, and disagree on {}; give each a name, as in NAME=FILE",
                     entry.get().0.display(),

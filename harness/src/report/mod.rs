@@ -6,6 +6,8 @@ mod markdown;
 mod matrix;
 mod merge;
 mod page;
+pub(crate) mod stored;
 pub mod text;
 
+pub(crate) use junit::to_junit;
 pub use matrix::Matrix;

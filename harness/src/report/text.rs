@@ -117,6 +117,32 @@ fn by_cause(report: &Report) -> Vec<String> {
     lines
 }
 
+/// How many answers came to each end, each on a line.
+pub(crate) fn answers(reports: &[Report]) -> String {
+    let mut text = String::new();
+    for report in reports {
+        let engine = if reports.len() > 1 { format!("{}: ", report.engine) } else { String::new() };
+        answer_lines(report).iter().for_each(|line| text += &(printable(&format!("{engine}{line}")) + "\n"));
+    }
+    text
+}
+
+/// The text is not yet safe to print.
+pub(super) fn answer_lines(Report { answers, incidents, .. }: &Report) -> Vec<String> {
+    let count = |count: &u64| counted(*count as usize, "answer");
+    let mut lines =
+        Vec::from_iter(answers.right.iter().map(|(basis, right)| format!("{} found right {basis}", count(right))));
+    lines.extend(answers.known.iter().map(|(cause, known)| format!("{} had the known cause {cause}", count(known))));
+    lines.extend(answers.not_judged.iter().map(|(reason, left)| format!("{} not judged: {reason}", count(left))));
+    if answers.cells_on_trust > 0 {
+        lines.push(format!("{} taken on trust", counted(answers.cells_on_trust as usize, "cell")));
+    }
+    lines.extend(
+        incidents.iter().take(INCIDENTS).map(|incident| format!("with no request to blame: {}", incident.summary)),
+    );
+    lines
+}
+
 /// The failures by cause, the reasons for skips, and the counts.
 pub fn summary(report: &Report) -> String {
     let mut lines = vec![String::new()];

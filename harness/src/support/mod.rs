@@ -5,6 +5,7 @@
 pub mod clock;
 pub mod exact;
 pub mod files;
+pub mod in_order;
 pub mod interrupt;
 pub mod layout;
 pub mod parallel;

@@ -43,14 +43,18 @@ impl Operator for Absent {
     }
 }
 
-fn load_error(text: &str, config: &Value, profile: Profile, timeout: Duration) -> Option<Finding> {
+/// Why every engine would refuse a config, whatever its own operators are.
+pub(crate) fn refusal(text: &str, profile: Profile, timeout: Duration) -> Option<Error> {
+    load(text, &pine_reference::json::parse(text).ok()?, profile, timeout).filter(|error| error.shortfall().is_none())
+}
+
+fn load(text: &str, config: &Value, profile: Profile, timeout: Duration) -> Option<Error> {
     let mut registry = keys::registry(&Sandbox::default().with_stop(TimeLimit::from_now(Some(timeout)).stop()));
     let known: Vec<String> = registry.schemas().map(|schema| schema.type_name().to_owned()).collect();
     let mut absent = std::collections::BTreeMap::<&str, Vec<&String>>::new();
     for (_, operator) in operators(config) {
         let type_name = operator.get("type_name").as_str().unwrap_or_default();
-        // Loading this one would only show that the reference may contact no host.
-        if type_name == "transform_by_remote_pineapple" || !known.iter().any(|known| known == type_name) {
+        if !known.iter().any(|known| known == type_name) {
             absent.entry(type_name).or_default().extend(entries(operator).map(|(key, _)| key));
         }
     }
@@ -59,7 +63,14 @@ fn load_error(text: &str, config: &Value, profile: Profile, timeout: Duration) -
         let schema = params.into_iter().fold(schema, |schema, param| schema.optional(param).templatable(param));
         registry.register(schema, |_| Ok(Absent));
     }
-    match Engine::load(text, &registry, profile).err()? {
+    // To load this one would only show that the reference may contact no host.
+    let remote = registry.schemas().find(|schema| schema.type_name() == "transform_by_remote_pineapple")?.clone();
+    registry.register(remote, |_| Ok(Absent));
+    Engine::load(text, &registry, profile).err()
+}
+
+fn load_error(text: &str, config: &Value, profile: Profile, timeout: Duration) -> Option<Finding> {
+    match load(text, config, profile, timeout)? {
         // That has been reported, with a suggestion.
         Error::Registry { cause: RegistryError::UnknownParam { param, .. }, .. }
             if !keys::OPERATOR.contains(&&*param) =>

@@ -6,7 +6,7 @@ mod expectation;
 mod pin;
 mod recorder;
 pub(crate) mod spelling;
-mod tolerance;
+pub(crate) mod tolerance;
 
 pub use bless::Blessing;
 pub use draft::Draft;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::judge::Oracle;
 use crate::model::Scenario;
-use crate::support::layout::Node;
+use crate::model::config::pinned;
 
 /// The most orders that a case lists: those of four Recalls.
 const MOST_ORDERS: usize = 24;
@@ -17,22 +17,9 @@ pub(super) fn recalls(scenario: &Scenario, oracle: &Oracle) -> Result<Option<(St
         return Ok(None);
     }
     let quoted = |name: &String| serde_json::Value::from(name.as_str()).to_string();
-    let pairs = groups.iter().flat_map(|group| group.windows(2));
-    let links: Vec<(&String, String)> = pairs.map(|pair| (&pair[1], quoted(&pair[0]))).collect();
-
-    let mut config = Node::of_valid(&scenario.config)?;
-    for (name, source) in &links {
-        let operators = config.entry("pipeline_config").and_then(|part| part.entry("operators"));
-        let Some(operator) = operators.and_then(|operators| operators.entry(name)) else { continue };
-        match (operator.entry("sources"), Node::Scalar(source)) {
-            (Some(Node::List(sources)), source) => sources.push(source),
-            (Some(null), source) => *null = Node::List(vec![source]),
-            (None, source) => operator.push("sources", Node::List(vec![source])),
-        }
-    }
     let names = Vec::from_iter(groups.iter().flatten().map(quoted)).join(", ");
     let warning = format!(
         "the Recalls {names} can run in too many orders to list, so the case pins them to this one with `sources`"
     );
-    Ok(Some((config.inline(), warning)))
+    Ok(Some((pinned(&scenario.config, &groups)?, warning)))
 }

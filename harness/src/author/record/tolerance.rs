@@ -10,7 +10,7 @@ use crate::model::{Outcome, Scenario, Tolerance};
 const SHARE: f64 = 1e-12;
 
 /// The fewest fields of the outcome with which the oracle can tell. Empty if no tolerance helps, or none is needed.
-pub(super) fn needed(scenario: &Scenario, oracle: &Oracle, outcome: &Outcome) -> Result<Tolerance> {
+pub(crate) fn needed(scenario: &Scenario, oracle: &Oracle, outcome: &Outcome) -> Result<Tolerance> {
     let is_in_doubt = |tolerance: &Tolerance| -> Result<bool> {
         let mut oracle = oracle.clone();
         oracle.tolerance = tolerance.clone();

@@ -142,7 +142,7 @@ impl Adapter {
 
     pub fn circumstances(&self, has_died: bool) -> Circumstances {
         let before = self.answered.iter().rev().filter_map(|job| job.trial.clone()).collect();
-        Circumstances { before, stderr: self.process.stderr_excerpt(), has_died }
+        Circumstances { before, stderr: self.process.stderr_excerpt(), has_died, ..Circumstances::default() }
     }
 
     /// Lets the aftermath of its last job pass, and ends it. Gives what went wrong, unless it lived until its stdin

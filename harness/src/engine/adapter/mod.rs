@@ -42,15 +42,6 @@ impl AdapterDriver {
         Ok(Self { command: command.to_owned(), words, timeout, greeting, idle, suspects, deaths })
     }
 
-    /// As [`run_alone`](Driver::run_alone), and sets `readings` to the process's resident bytes at even intervals.
-    pub(crate) fn run_watching_memory(&self, job: &Job, readings: &mut Vec<u64>) -> Result<Observation> {
-        self.in_a_new_process(job, |adapter, job| {
-            let observation;
-            (observation, *readings) = memory::watch(adapter.group(), || adapter.ask(job, self.timeout));
-            observation
-        })
-    }
-
     /// Whatever goes wrong until the process has ended is this job's outcome.
     fn in_a_new_process(
         &self,
@@ -123,7 +114,14 @@ impl Driver for AdapterDriver {
     }
 
     fn run_alone(&self, job: &Job) -> Result<Observation> {
-        self.in_a_new_process(job, |adapter, job| adapter.ask(job, self.timeout))
+        let mut memory = Vec::new();
+        let mut observation = self.in_a_new_process(job, |adapter, job| {
+            let observation;
+            (observation, memory) = memory::watch(adapter.group(), || adapter.ask(job, self.timeout));
+            observation
+        })?;
+        observation.circumstances.memory = memory;
+        Ok(observation)
     }
 
     fn finish(&self) -> Result<BTreeSet<u64>> {

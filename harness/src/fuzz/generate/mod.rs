@@ -100,22 +100,6 @@ impl Sample {
         Scenario::of_json(&self.json)
     }
 
-    /// The same requests in the same order, as far as the one at `position` of a job, which becomes the judged one.
-    pub(super) fn judging(&self, position: usize) -> Self {
-        let requests = |list: &str| self.json["session"][list].as_array().cloned().unwrap_or_default();
-        let (mut before, mut together, mut json) = (requests("before"), requests("beside"), self.json.clone());
-        together.insert(0, json["data"].take());
-        if position < before.len() {
-            together = before.drain(position..).take(1).collect();
-        }
-        json["data"] = together.remove(position - before.len());
-        json["session"] = json!({"before": before, "beside": together});
-        if position == 0 && together.is_empty() {
-            json.as_object_mut().map(|parts| parts.shift_remove("session"));
-        }
-        Self { json }
-    }
-
     /// The config of each operator.
     pub fn operators(&self) -> impl Iterator<Item = &Value> {
         self.json["config"]["pipeline_config"]["operators"].as_object().into_iter().flat_map(|all| all.values())

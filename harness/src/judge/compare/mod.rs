@@ -3,13 +3,15 @@
 mod extras;
 mod values;
 
+use std::cmp::Ordering;
+
 pub use extras::probe_record;
 use pine_reference::Value;
 pub use values::{Difference, differences};
 
 use crate::model::{
-    Alternative, Case, EngineError, Expect, ExpectedError, ExpectedPhase, Failure, Observation, Outcome, Run, Symptom,
-    Tolerance,
+    Alternative, Case, EngineError, Expect, ExpectedError, ExpectedPhase, Failure, Observation, Outcome, Run, Shape,
+    Symptom, Tolerance,
 };
 use crate::support::layout;
 use crate::support::text::digest;
@@ -212,7 +214,17 @@ impl Mismatch {
         if diff.len() > DIFF_BYTES {
             diff = format!("{}\n[...]\n", &diff[..diff.floor_char_boundary(DIFF_BYTES)]);
         }
-        Failure { summary: self.summary(), diff, twin: self.twin() }
+        Failure { diff, ..self.in_short() }
+    }
+
+    /// As [`to_failure`](Self::to_failure), without the diff.
+    pub(crate) fn in_short(&self) -> Failure {
+        Failure {
+            summary: self.summary(),
+            diff: String::new(),
+            twin: self.twin(),
+            is_orderly: self.symptom.is_orderly(),
+        }
     }
 
     /// For a crash, the summary that a time-out would have had, and the reverse.
@@ -228,6 +240,43 @@ impl Mismatch {
     /// Less for one that is nearer to being right: the right outcome, then one of the right kind, then fewer differences.
     pub(crate) fn distance(&self) -> (u8, usize) {
         (rank(self.symptom), self.differences.len())
+    }
+
+    /// How a wrong result stands to the right one. `None` for any other symptom.
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        if self.symptom != Symptom::WrongResult {
+            return None;
+        }
+        let rows = |side: &Value| {
+            Vec::from_iter(side.get("output").get("items").as_list()?.iter().map(Value::to_string)).into()
+        };
+        let (Some(mut right), Some(mut got)): (Option<Vec<String>>, Option<Vec<String>>) =
+            (rows(&self.expected), rows(&self.actual))
+        else {
+            return Some(Shape::OtherValues);
+        };
+        let is_moved = right != got;
+        right.sort();
+        got.sort();
+        Some(match got.len().cmp(&right.len()) {
+            Ordering::Less => Shape::FewerRows,
+            Ordering::Greater => Shape::MoreRows,
+            Ordering::Equal if is_moved && right == got => Shape::OtherOrder,
+            Ordering::Equal => Shape::OtherValues,
+        })
+    }
+
+    /// The words of the engine's error that are no names, numbers or types. Empty if it gave none.
+    pub(crate) fn gist(&self) -> String {
+        const VARYING: &[&str] =
+            &["bool", "string", "str", "list", "dict", "interface", "operator", "common", "in", "on"];
+        let is_plain = |word: &&str| {
+            let is_a_word = word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"/_-".contains(&byte));
+            word.len() > 1 && word.starts_with(char::is_alphabetic) && is_a_word && !VARYING.contains(word)
+        };
+        let line = self.engine_message().and_then(|message| message.lines().next()).unwrap_or("");
+        let words = line.split(' ').map(|word| word.trim_end_matches([':', ',']));
+        Vec::from_iter(words.filter(is_plain).take(8)).join(" ")
     }
 
     /// The engine's own error, if it gave one.

@@ -25,8 +25,20 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn new(path: &str, expected: impl Into<String>, got: impl Into<String>) -> Self {
+    pub(crate) fn new(path: &str, expected: impl Into<String>, got: impl Into<String>) -> Self {
         Self { path: path.to_owned(), expected: expected.into(), got: got.into(), is_surplus: false }
+    }
+
+    /// The field of a result that it is in, as in `items[2].price` or `common["a b"][0]`.
+    pub(crate) fn field(&self) -> Option<String> {
+        let in_row = self
+            .path
+            .strip_prefix("common")
+            .or(self.path.strip_prefix("items[").and_then(|rest| Some(rest.split_once(']')?.1)))?;
+        match in_row.strip_prefix('.') {
+            Some(plain) => plain.split(['.', '[']).next().map(str::to_owned),
+            None => serde_json::Deserializer::from_str(in_row.strip_prefix('[')?).into_iter().next()?.ok(),
+        }
     }
 }
 

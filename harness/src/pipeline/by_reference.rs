@@ -1,0 +1,189 @@
+//! The judge that holds each answer to the reference: of a generated pipeline, or of a team's own.
+
+use std::slice::from_ref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use pine_reference::{Phase, StorageMode, Witness};
+use serde_json::Value;
+
+use super::prepared::Pipeline;
+use super::{comparison, replay, witness};
+use crate::engine::BODY_BYTES;
+use crate::judge::oracle::Loaded;
+use crate::judge::{CannotTell, Judge, Player, Record, Subject, Verdict, compare};
+use crate::model::{Feature, Observation, Outcome, Run, Scenario, Trial};
+
+pub(crate) struct ByReference<'a> {
+    /// `None` for generated pipelines, which keep clear of doubt and have no foreign operator.
+    pub pipeline: Option<&'a Pipeline>,
+    /// The storage modes that the command may use.
+    pub modes: &'a [StorageMode],
+}
+
+impl Judge for ByReference<'_> {
+    fn judge(&self, trials: &[Arc<Trial>], player: Player) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        for trial in trials {
+            records.extend(self.judge_trial(trial, player, &records)?);
+        }
+        Ok(records)
+    }
+}
+
+impl ByReference<'_> {
+    /// `earlier` are the records of the same requests, in the other mode and on other engines.
+    fn judge_trial(&self, trial: &Arc<Trial>, player: Player, earlier: &[Record]) -> Result<Vec<Record>> {
+        let (scenario, config) = self.witnessed(&trial.scenario);
+        let played = Arc::new(Trial { scenario, ..Trial::clone(trial) });
+        let observation = player.play(&played)?;
+        let (own, is_several) = (trial.scenario.session.before.len(), trial.parts.len() > 1);
+        if let Some(outcome) = observation.disorder().filter(|_| !is_several || observation.circumstances.has_died) {
+            let lost = Record::of_run(trial, own, outcome.clone().into(), &observation.circumstances);
+            return if is_several && self.pipeline.is_some() { self.one_by_one(lost, player) } else { Ok(vec![lost]) };
+        }
+
+        let Observation { runs, circumstances, .. } = observation;
+        let (subject, mut loaded, mut records) = (player.subject(trial), None, Vec::new());
+        for (position, (request, run)) in trial.requests().into_iter().zip(runs).enumerate() {
+            if !is_several && position != own {
+                continue;
+            }
+            let mut record = Record::of_run(trial, position, run, &circumstances);
+            if request.len() > BODY_BYTES && subject.identity.features.contains(&Feature::Server) {
+                record.verdict = not_run("a server refuses a request of over 10 MiB (HTTP-5)");
+            } else if let Some(twin) = earlier.iter().find(|other| are_alike(other, &record, player)) {
+                (record.verdict, record.basis) = (twin.verdict.clone(), twin.basis);
+                record.cells_on_trust = twin.cells_on_trust;
+            } else if !record.is_wrong() && !self.hold(&mut record, &played, &config, subject, &mut loaded)? {
+                record = self.without_replay(record, &played, player, earlier)?;
+            }
+            // A generated request after a wrong answer may be wrong only as a consequence.
+            let is_last = record.is_wrong() && self.pipeline.is_none();
+            records.push(record);
+            if is_last {
+                break;
+            }
+        }
+        Ok(records)
+    }
+
+    /// What the reference would make of a record's answer, if that had been to another scenario.
+    pub fn verdict_as_if(&self, record: &Record, scenario: &Scenario, subject: &Subject) -> Result<Verdict> {
+        let (scenario, config) = self.witnessed(scenario);
+        let played = Arc::new(record.trial.of(scenario));
+        let Some(run) = record.run.clone() else { return Ok(record.verdict.clone()) };
+        let mut other = Record::of_run(&played, played.scenario.session.before.len(), run, &record.circumstances);
+        self.hold(&mut other, &played, &config, subject, &mut None)?;
+        Ok(other.verdict)
+    }
+
+    /// The scenario as an engine gets it, and for a team's pipeline its config.
+    fn witnessed(&self, scenario: &Scenario) -> (Scenario, Value) {
+        let parsed = self.pipeline.and_then(|_| serde_json::from_str::<Value>(&scenario.config).ok());
+        let Some(mut config) = parsed else { return (scenario.clone(), Value::Null) };
+        witness::add(&mut config);
+        (Scenario { config: config.to_string().into(), ..scenario.clone() }, config)
+    }
+
+    /// Gives the record its verdict. False if real operators ran, and the reference cannot replay them.
+    fn hold(
+        &self,
+        record: &mut Record,
+        played: &Trial,
+        config: &Value,
+        subject: &Subject,
+        loaded: &mut Option<Loaded>,
+    ) -> Result<bool> {
+        let Some(run) = &record.run else { return Ok(true) };
+        let (request, mut oracle) = (played.requests()[record.position], subject.oracle.clone());
+        let witness = Arc::new(match &run.outcome {
+            Outcome::Output(output) => witness::read(config, output),
+            _ => Witness::default(),
+        });
+        let real = self.pipeline.map(|pipeline| pipeline.real_in(config)).unwrap_or_default();
+        let verdict = if real.is_empty() {
+            // The requests of a trial share one loaded config, and so one time-out.
+            oracle.timeout = oracle.timeout.saturating_mul(played.parts.len().max(1) as u32);
+            let loaded = match loaded {
+                Some(loaded) => loaded,
+                None => loaded.insert(oracle.load(&played.scenario, played.storage)?),
+            };
+            loaded.judge(request, run, Some(&witness))?
+        } else if let Some(refusal) = record.error().filter(|error| error.phases == [Phase::Load]) {
+            not_run(&format!("the config does not load: {}", refusal.message))
+        } else {
+            let shows_snapshots = subject.identity.features.contains(&Feature::Adapter);
+            let Some(replayed) = replay::with_probes(&played.scenario, config, &real, run).filter(|_| shows_snapshots)
+            else {
+                return Ok(false);
+            };
+            record.basis = "by the reference, which replayed what the real operators wrote";
+            record.cells_on_trust = replayed.cells;
+            oracle.our_snapshots = real.iter().map(|operator| operator.name.clone()).collect();
+            oracle.load(&replayed.scenario, played.storage)?.judge(request, run, Some(&witness))?
+        };
+        record.cells_on_trust += witness.cells_on_trust() as u64;
+        record.verdict = match verdict {
+            Verdict::Wrong(mismatch) if self.pipeline.is_some() => Verdict::Wrong(witness::hide(mismatch)),
+            verdict => verdict,
+        };
+        Ok(true)
+    }
+
+    /// Two modes of one engine can be wrong alike, so the built-in operators are judged with stand-ins as well.
+    fn without_replay(&self, record: Record, played: &Trial, player: Player, earlier: &[Record]) -> Result<Record> {
+        let compared = comparison::judge(record, played, self.modes, player, earlier)?;
+        let (Verdict::Allowed, Some(pipeline)) = (&compared.verdict, self.pipeline) else { return Ok(compared) };
+        let alone = compared.trial.only(compared.position);
+        let with_stand_ins = Arc::new(alone.of(pipeline.with_stand_ins(&alone.scenario.request)));
+        let other = self.judge(from_ref(&with_stand_ins), player)?.swap_remove(0);
+        Ok(if matches!(other.verdict, Verdict::Allowed) { compared } else { other })
+    }
+
+    /// A death or a time-out costs the answers of a whole batch, so each of its requests then runs by itself.
+    fn one_by_one(&self, mut lost: Record, player: Player) -> Result<Vec<Record>> {
+        let singles = Vec::from_iter((0..lost.trial.parts.len()).map(|position| Arc::new(lost.trial.only(position))));
+        let mut records = Vec::new();
+        for single in &singles {
+            records.extend(self.judge_trial(single, player, &[])?);
+        }
+        if records.iter().any(|record| record.mismatch().is_some_and(|mismatch| !mismatch.symptom.is_orderly())) {
+            return Ok(records);
+        }
+        // No request does it alone, so it took several. Or else they are just slow.
+        let (time, timeout) = (records.iter().map(|record| record.time).sum::<Duration>(), lost.time);
+        if lost.run.as_ref().is_some_and(|run| run.outcome == Outcome::TimedOut) && time > timeout / 2 {
+            if time > timeout {
+                return Ok(records);
+            }
+            lost.verdict = not_run("several requests on one engine had no answer in time; see --timeout");
+        }
+        records.push(lost);
+        Ok(records)
+    }
+}
+
+fn not_run(reason: &str) -> Verdict {
+    Verdict::CannotTell(CannotTell::NotRun(reason.to_owned()))
+}
+
+/// Whether the reference would say the same of both.
+fn are_alike(one: &Record, other: &Record, player: Player) -> bool {
+    let terms = |record: &Record| {
+        let oracle = &player.subject(&record.trial).oracle;
+        (record.position, oracle.profile, oracle.with_extras)
+    };
+    // `==` takes negative zero for zero, and the comparator a rounded number for one that was expected as a float.
+    let same = |a: &_, b: &_| compare::differences("", a, b).is_empty() && compare::differences("", b, a).is_empty();
+    let same_run = |a: &Run, b: &Run| match (&a.outcome, &b.outcome) {
+        _ if a.warnings != b.warnings || !a.snapshots.is_empty() || !b.snapshots.is_empty() => false,
+        (Outcome::Output(a), Outcome::Output(b)) => same(a, b),
+        (a, b) => a == b,
+    };
+    Arc::ptr_eq(&one.trial.scenario.config, &other.trial.scenario.config)
+        && terms(one) == terms(other)
+        && one.basis != comparison::BASIS
+        && one.run.as_ref().zip(other.run.as_ref()).is_some_and(|(a, b)| same_run(a, b))
+}
