@@ -121,3 +121,28 @@ fn check_warns_of_a_defect_in_the_config_of_its_own_case() {
     let is_named = |name: &&str| said.lines().any(|line| line.matches(name).count() > 1);
     assert_eq!(Vec::from_iter(defects.iter().map(|defect| &*defect.name).filter(|name| !is_named(name))), [""; 0]);
 }
+
+#[test]
+fn check_warns_of_open_ground_that_shows_in_the_script() {
+    let open = |body: &str| warnings(body).into_iter().filter(|warning| warning.contains("may depend on"));
+    for (body, words) in [
+        ("\nreturn 'a\\.b'", "an escape"),
+        ("\nreturn _ENV", "deprecates or lacks"),
+        ("\ngoto done ::done:: return 1", "deprecates or lacks"),
+        ("\nreturn (function(...) return arg end)()", "deprecates or lacks"),
+        ("\nreturn table.getn({})", "deprecates or lacks"),
+        ("\nfor i = 1, 2, 0 do end", "step of 0"),
+        ("\nfor i = 1, 2 do i = 3 end", "the variable of a `for`"),
+        ("\nreturn {a = 1, a = 2}", "has twice"),
+        ("\nreturn x:find('%f[%a]')", "%f"),
+        ("end\nfunction g() f = nil", "own function"),
+    ] {
+        let [warning] = &Vec::from_iter(open(body))[..] else { panic!("{body}: {:?}", warnings(body)) };
+        assert_says(warning, &["operator \"script\", line 2", words]);
+    }
+    for body in
+        ["return (table.unpack or unpack)({})", "local load = {module = 1} return load.module, ('%f'):format(1)"]
+    {
+        assert_eq!(open(body).count(), 0, "{body}");
+    }
+}

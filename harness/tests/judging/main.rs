@@ -13,3 +13,4 @@ mod runner_output;
 mod scripts;
 mod switches;
 mod traceability;
+mod unspecified_lua;

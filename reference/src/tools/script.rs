@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::base::error::Error;
+use crate::base::unspecified::Ground;
 use crate::builtin::transform_by_lua::choices::{Choices, Notes, Way};
 use crate::data::value::Value;
 use crate::operator::context::Context;
@@ -48,8 +49,18 @@ impl ScriptTurn<'_> {
     pub fn attempt(&self, ways: Vec<Way>, with_lines: bool) -> Attempt {
         let choices = Arc::new(Choices::new(&self.step.config.name, ways, with_lines));
         let context = self.context.child().with_log(|_| {}).with_extension(choices.clone());
-        let result = self.step.execute_all_shards(&context, self.input);
-        Attempt { result, notes: choices.notes().clone() }
+        // The other way has one VM for all shards.
+        let result = if self.step.shards(self.input).is_some() && choices.meet(Ground::Shards, 0) != 0 {
+            self.step.execute(&context, self.input).map_err(|error| vec![error])
+        } else {
+            self.step.execute_all_shards(&context, self.input)
+        };
+        let mut notes = choices.notes().clone();
+        // Shards may run in any order, so that choice bears on every row.
+        if let Some(meetings) = notes.met.get_mut(&Ground::Shards) {
+            meetings.calls.extend(0..self.calls());
+        }
+        Attempt { result, notes }
     }
 
     pub fn cells(&self, output: &OperatorOutput) -> Cells {

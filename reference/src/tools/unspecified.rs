@@ -13,6 +13,7 @@ use crate::base::panics::NO_PANIC;
 use crate::base::shortfall::Shortfall;
 use crate::base::unspecified::{Ground, Unspecified};
 use crate::builtin::transform_by_lua::choices::{Notes, Way};
+use crate::builtin::transform_by_lua::syntax::Syntax;
 use crate::data::request::Request;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
@@ -40,9 +41,20 @@ impl Engine {
         agree: &dyn Fn(&Execution, &Execution) -> bool,
     ) -> Option<Shortfall> {
         let question = Question { engine: self, request, context, with_lines: false };
-        question.blame(&|usual, other| match (usual.outcomes.first(), other.outcomes.first()) {
+        let found = question.blame(&|usual, other| match (usual.outcomes.first(), other.outcomes.first()) {
             (Some(usual), Some(other)) => other.shortfall().is_some() || !agree(usual, other),
             _ => true,
+        });
+        // An engine that has shown a witness has loaded the config.
+        found.or_else(|| if context.proxy().is_none() { self.hazard_at_load() } else { None })
+    }
+
+    /// What an engine may refuse in a script that this request does not even run.
+    fn hazard_at_load(&self) -> Option<Shortfall> {
+        self.plan.steps.iter().filter(|step| has_script(step)).find_map(|step| {
+            let spot = *Syntax::parse(step.config.params.get("lua_script").as_str()?.into()).hazards().first()?;
+            let operator = step.config.name.clone();
+            Some(Shortfall::UnspecifiedLua(Unspecified { operator, line: Some(spot.line), ground: spot.ground }))
         })
     }
 

@@ -136,6 +136,28 @@ fn the_functions_that_the_sandbox_replaces_do_as_lua_does() {
 }
 
 #[test]
+fn another_vm_does_not_draw_from_a_seeded_sequence() {
+    let body = "local function sum() math.randomseed(7) local s = 0 for i = 1, 1e5 do s = s + math.random(9) end \
+                return s end return sum() == sum()";
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| assert_eq!(answer(&Registry::builtin(), &script(body), json!([])), returned("true")));
+        }
+    });
+}
+
+#[test]
+fn thousands_of_results_are_dropped_unread() {
+    let script = script("local t = {} for i = 1, 7999 do t[i] = 's' .. i end return unpack(t)");
+    assert_eq!(answer(&Registry::builtin(), &script, json!([])), returned("\"s1\""));
+}
+
+#[test]
+fn an_error_in_a_library_function_names_the_scripts_line() {
+    assert!(run("\nlocal text = ('%x'):format(nil)").contains("lua: script:2: bad argument"));
+}
+
+#[test]
 fn what_the_manual_leaves_open_still_runs() {
     for (expression, json) in
         [("string.gfind('a b', '%a')()", r#""a""#), ("string.format('%d%% %s', 1, 'a\\0b')", r#""1% a\u0000b""#)]

@@ -135,6 +135,9 @@ fn a_cell_that_another_choice_can_change_is_taken_on_trust() {
 fn a_result_is_adopted_where_only_the_usual_way_fails() {
     let found = adopted(for_items("return table.unpack({a})"), json!([1, 2]), json!([1, 3]));
     assert_eq!(found, (vec![true, false], 0));
+    let found =
+        adopted(for_items("return ('k:%s'):format(a)"), json!(["x", null, null]), json!(["k:y", "k:nil", "k:?"]));
+    assert_eq!(found, (vec![false, true, true], 1));
     let context = Context::new().with_witness(witness(&[("b", &json!([1])), ("a", &json!([1]))]));
     let execution = engine([for_items("return math.exp(a) + nil")]).execute_in_order(rows(&json!([1])), &context);
     assert_eq!(execution.result.unwrap_err().shortfall(), None);
@@ -183,6 +186,8 @@ fn an_error_is_open_only_where_some_choice_leads_to_it() {
         ("return math.random(100) == 42 and 'text' or a", "op1", None, Some(Ground::Random)),
         ("return math.random(100) == 42 and 'text' or a", "op0", None, None),
         ("return math.exp(a) + nil", "op0", None, None),
+        ("local n = a +\n(math.random() > 0.5 and 1 or nil)\nreturn n", "op0", Some(1), Some(Ground::Random)),
+        ("local n = a +\n(math.random() > 0.5 and 1 or nil)\nreturn n", "op0", Some(3), None),
         (frontier, "op0", None, Some(Ground::Pattern)),
         (frontier, "op0", Some(1), None),
         (frontier, "op0", Some(2), Some(Ground::Pattern)),

@@ -1,6 +1,6 @@
-//! The constructs in a config's scripts that a released engine gets wrong. `defects.json` lists them.
+//! What a config's scripts have that is unspecified, or that a released engine gets wrong, as `defects.json` lists.
 
-use pine_reference::Value;
+use pine_reference::{Unspecified, Value};
 
 use super::finding::Finding;
 use super::walk::{entries, operators};
@@ -19,6 +19,10 @@ pub(super) fn known_defects(config: &Value) -> Vec<Finding> {
         let fields = lists.into_iter().flatten().flatten().filter_map(Value::as_str);
         let mut inputs: Inputs = fields.map(|field| (field, Vec::new())).collect();
         inputs.extend(defaults.iter().map(|(field, value)| (*field, vec![value])));
+        let functions = ["function_for_item", "function_for_common"].map(|key| operator.get(key).as_str());
+        let function = functions.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_default();
+        let open = Unspecified::in_script(name, source, function, &Vec::from_iter(inputs.keys().copied()));
+        findings.extend(open.iter().map(|open| Finding::warning(open.to_string().replace("depends", "may depend"))));
         let Some(script) = Script::parse(source, inputs) else { continue };
 
         let (uses, mut reported) = (script.uses(), Vec::new());

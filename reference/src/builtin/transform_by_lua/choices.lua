@@ -1,10 +1,10 @@
 -- Runs after sandbox.lua, only while the engine looks for unspecified ground. It wraps whatever makes a choice that
 -- the specification leaves open. `meet(ground)` notes the choice and gives the way to make it, 0 being the usual one.
 -- `refuse(ground)` is for a choice whose other ways are anyone's guess: in place of one, the script is halted.
-local host = ...
+local host, sandbox = ...
 local meet, nudge, refuse = host.meet, host.nudge, host.refuse
 local next, rawequal, rawget, select, type, unpack = next, rawequal, rawget, select, type, unpack
-local error, setmetatable, tonumber = error, setmetatable, tonumber
+local assert, error, pcall, setmetatable, tonumber, tostring = assert, error, pcall, setmetatable, tonumber, tostring
 local abs, ceil, floor, frexp, huge = math.abs, math.ceil, math.floor, math.frexp, math.huge
 local find, format, gmatch, gsub, match, sub = string.find, string.format, string.gmatch, string.gsub, string.match, string.sub
 
@@ -14,6 +14,10 @@ local function wrap(library, names, wrapper)
     local real = library[name]
     library[name] = function(...) return wrapper(real, ...) end
   end
+end
+
+local function is_special(value)
+  return type(value) == "number" and (value - value ~= 0 or value == 0 and 1 / value == -huge)
 end
 
 -- Traversal. Way 1 goes backwards, and the others shuffle the keys.
@@ -38,12 +42,40 @@ local function choose_order(t)
   return true
 end
 
-local function chosen_next(t, key)
-  if type(t) ~= "table" or key == nil and not choose_order(t) or not successors[t] then return next(t, key) end
+local function next_in_order(t, key)
+  if key == nil and not choose_order(t) or not successors[t] then return next(t, key) end
   if key == nil then key = FIRST end
   repeat key = successors[t][key] until key == nil or rawget(t, key) ~= nil
   if key == nil then return nil end
   return key, rawget(t, key)
+end
+
+-- The keys that a table had when a traversal began. `next(t)` is also a test for emptiness, so a large one is left out.
+local keys_at_start = setmetatable({}, {__mode = "k"})
+local is_library = {[_G] = true, [math] = true, [string] = true, [table] = true}
+
+local function keys_if_few(t)
+  local keys, count = {}, 0
+  for key in next, t do
+    keys[key], count = true, count + 1
+    if count > 200 then return nil end
+  end
+  return keys
+end
+
+local function chosen_next(t, key)
+  if type(t) ~= "table" then return next(t, key) end
+  if is_library[t] then refuse("dialect") end
+  if key == nil then keys_at_start[t] = keys_if_few(t) end
+  local known, following, value = keys_at_start[t], next_in_order(t, key)
+  if following ~= nil then
+    if known and not known[following] then refuse("new_key") end
+    return following, value
+  end
+  for present in next, known and t or {} do
+    if not known[present] then refuse("new_key") end
+  end
+  return nil
 end
 _G.next = chosen_next
 wrap(_G, "pairs", function(real, ...) return chosen_next, select(2, real(...)) end)
@@ -77,7 +109,9 @@ end
 
 -- Positions. Way 1 rounds a fraction down, and way 2 up.
 local function position(value)
-  if type(value) ~= "number" or value % 1 == 0 then return value end
+  if type(value) ~= "number" then return value end
+  if not (abs(value) < 2 ^ 31) then refuse("argument") end
+  if value % 1 == 0 then return value end
   local way = meet("fractional_position")
   return way == 1 and floor(value) or way == 2 and ceil(value) or value
 end
@@ -93,7 +127,12 @@ local function list_position(value)
   return position(value)
 end
 
-wrap(string, "byte rep sub", function(real, text, ...) return real(text, positions(...)) end)
+wrap(string, "byte sub", function(real, text, ...) return real(text, positions(...)) end)
+wrap(string, "rep", function(real, text, count, separator)
+  if separator ~= nil then refuse("dialect") end
+  return real(text, position(count))
+end)
+wrap(_G, "select", function(real, index, ...) return real(position(index), ...) end)
 wrap(string, "char", function(real, ...) return real(positions(...)) end)
 wrap(_G, "unpack", function(real, t, first, last)
   if last == nil then needs_length(t) end
@@ -101,6 +140,9 @@ wrap(_G, "unpack", function(real, t, first, last)
 end)
 wrap(table, "concat", function(real, t, separator, first, last)
   if last == nil then needs_length(t) end
+  for _, entry in next, type(t) == "table" and t or {} do
+    if is_special(entry) then refuse("special_text") end
+  end
   return real(t, separator, positions(first, last))
 end)
 wrap(table, "insert", function(real, t, ...)
@@ -123,6 +165,9 @@ end
 local function chosen_pattern(pattern)
   if type(pattern) ~= "string" then return pattern end
   if find(gsub(pattern, "%%[^f]", ""), "%%f") and is_read_otherwise() then return "[^%z\1-\255]" end
+  -- Later Luas have more classes, and the manual gives a range that starts or ends at a class no meaning.
+  local escapes = gsub(pattern, "%%[%Ab]", "")
+  if find(escapes, "%%[^acdflpsuwxzACDLPSUWXZ]") or find(escapes, "%[[^%]]*%%%a%-[^%]]") then refuse("pattern") end
   if find(pattern, "%z") and is_read_otherwise() then return (gsub(pattern, "%z", "%%z")) end
   return pattern
 end
@@ -146,10 +191,13 @@ local function is_less(a, b) return a < b end
 wrap(table, "sort", function(real, t, order)
   local line, before = host.line(), order or is_less
   needs_length(t)
-  if type(order) == "function" and type(t) == "table" and #t > 1 and order(t[1], t[1]) then
-    refuse("sort_order", line)
+  local function checked(a, b)
+    local is_before = order(a, b)
+    if is_before and order(b, a) then refuse("sort_order", line) end
+    return is_before
   end
-  real(t, order)
+  if type(order) == "function" and type(t) == "table" and #t > 1 then checked(t[1], t[1]) end
+  real(t, type(order) == "function" and checked or order)
   local first = 1
   while first < #t do
     local last, differ = first, false
@@ -179,6 +227,7 @@ end
 
 local function power(base, exponent)
   local result = base ^ exponent
+  if not (tonumber(base) and tonumber(exponent)) then return result end
   if is_exact_power(tonumber(base), tonumber(exponent)) then return result end
   return inexact(result, base)
 end
@@ -195,9 +244,14 @@ wrap(math, "log", function(real, number, base)
   return result == 0 and result or inexact(result, number)
 end)
 
--- Text.
-local function is_special(number) return number - number ~= 0 or number == 0 and 1 / number == -huge end
+wrap(math, "max min", function(real, ...)
+  for _, number in next, {...} do
+    if number ~= number then refuse("argument") end
+  end
+  return real(...)
+end)
 
+-- Text.
 local function is_exact_half(number, conversion, precision)
   if conversion == "f" then return number * 2 ^ (precision + 1) % 2 == 1 end
   local kept = (conversion == "e" or conversion == "E") and precision + 1 or precision == 0 and 1 or precision
@@ -205,14 +259,26 @@ local function is_exact_half(number, conversion, precision)
   return find(sub(digits, kept + 1), "^50*$")
 end
 
+local function has_open_text(value, conversion)
+  local number = tonumber(value)
+  if conversion == "s" then return not number and (type(value) ~= "string" or find(value, "%z")) end
+  if conversion == "q" then return type(value) ~= "string" or find(value, "[\1-\9\11-\31\127]") end
+  if conversion == "c" then return number and not (number >= 1 and number < 256) end
+  return number and find(conversion, "[diouxX]") and (abs(number) > 2 ^ 53 or number < 0 and find(conversion, "[ouxX]"))
+end
+
 local function format_argument(value, conversion, precision)
   local number = tonumber(value)
-  if conversion == "s" and not number and value ~= nil and (type(value) ~= "string" or find(value, "%z")) then
-    refuse("format_argument")
-  elseif type(value) == "number" and is_special(value) and (value ~= 0 or find(conversion, "[eEfgGs]")) then
+  if find(conversion, "[aAFp]") then
+    refuse("dialect")
+  elseif is_special(value) and (value ~= 0 or find(conversion, "[eEfgGs]")) then
     refuse("special_text")
-  elseif number and number < 0 and find(conversion, "[ouxX]") then
-    refuse("format_argument")
+  elseif has_open_text(value, conversion) then
+    -- Ways 1 and 2 print something else, and way 3 is an error.
+    local way = meet("format_argument")
+    if way == 3 then error("bad argument to 'format'") end
+    if way == 1 then return number and 1 or tostring(value) end
+    if way == 2 then return 1234567890 end
   elseif number and find(conversion, "[eEfgG]") and is_exact_half(number, conversion, precision) then
     return nudge(number, number, meet("exact_half"))
   end
@@ -222,8 +288,8 @@ end
 wrap(string, "format", function(real, template, ...)
   local values, index = {...}, 0
   for point, digits, conversion in gmatch(type(template) == "string" and template or "", "%%[-+ #%d]*(%.?)(%d*)(.)") do
-    if conversion ~= "%" then
-      index = index + 1
+    if conversion ~= "%" then index = index + 1 end
+    if conversion ~= "%" and index <= select("#", ...) then
       values[index] = format_argument(values[index], conversion, point == "" and 6 or tonumber(digits) or 0)
     end
   end
@@ -232,26 +298,42 @@ end)
 
 wrap(_G, "tostring", function(real, ...)
   local text, value = real(...), ...
-  local is_open = type(value) == "number" and is_special(value)
-    or (type(value) == "table" or type(value) == "function") and find(text, "^%l+: 0?x?%x+$")
+  local is_open = is_special(value) or (type(value) == "table" or type(value) == "function") and find(text, "^%l+: 0?x?%x+$")
   return is_open and meet("special_text") ~= 0 and "other " .. text or text
 end)
 
 wrap(_G, "tonumber", function(real, ...)
-  local number, text = real(...), ...
+  local number, text, base = real(...), ...
+  if type(text) == "string" and find(text, "^%s*[-+]?0[xX]%x*[.pP]") then refuse("dialect") end
+  if base and tonumber(base) ~= 10 and find(text, "^%s*[-+]") then refuse("argument") end
   if number and type(text) == "string" and number - number ~= 0 and meet("special_text") ~= 0 then return nil end
   return number
 end)
 
--- The other way puts another position before an error's words.
-local function caught(ok, ...)
-  local problem = ...
-  if ok or type(problem) ~= "string" or not find(problem, "^script:%d+:") or meet("error_text") == 0 then
-    return ok, ...
+-- Errors. The other way has another position before a script's own words, and other words for the VM's.
+function sandbox.on_catch(problem)
+  if type(problem) ~= "string" then return problem end
+  -- Level 1 is this function, and level 2 the handler that called it.
+  local raiser = host.function_at(3)
+  if raiser ~= error and raiser ~= assert then
+    host.check_limits(problem)
+    return meet("error_text") == 0 and problem or "other words"
   end
-  return ok, "other" .. sub(problem, #"script" + 1)
+  if not find(problem, "^script:%d+:") or meet("error_text") == 0 then return problem end
+  return "other" .. sub(problem, #"script" + 1)
 end
-wrap(_G, "pcall xpcall", function(real, ...) return caught(real(...)) end)
+
+wrap(_G, "xpcall", function(real, ...)
+  local body, handler = ...
+  if select("#", ...) < 2 then return real(...) end
+  if select("#", ...) > 2 then refuse("dialect") end
+  return real(body, function(problem)
+    local ok, result = pcall(handler, problem)
+    if ok then return result end
+    if meet("failed_handler") ~= 0 then return "another value" end
+    error(result, 0)
+  end)
+end)
 
 -- Random numbers. numbers.rs has the ways. The real functions only check the arguments.
 wrap(math, "randomseed", function(real, seed)
@@ -259,33 +341,83 @@ wrap(math, "randomseed", function(real, seed)
   host.seed(seed)
 end)
 wrap(math, "random", function(real, ...)
-  real(...)
   local low, high = positions(...)
   if low and not high then low, high = 1, low end
+  if tonumber(low) and tonumber(high) and tonumber(low) > tonumber(high) then refuse("argument") end
+  real(...)
   return host.draw(meet("random"), low and floor(low), high and floor(high))
 end)
 
--- Names that an engine may have or lack. They leave their library, so that its `__index` sees each use. `stand_ins`
--- has what another engine could offer, and with it `table.unpack or unpack` is no alarm.
-local function optional(library, names, stand_ins)
+-- Names that an engine may have or lack. They leave their library, so that its `__index` sees each use. `swaps` has
+-- those whose other way is known: it lacks what we have, or has what we lack. So `table.unpack or unpack` is no alarm.
+local swaps = {
+  loadstring = false, ["math.mod"] = false, ["string.gfind"] = false, ["table.getn"] = false,
+  ["table.unpack"] = _G.unpack,
+}
+
+local function make_optional(library, prefix)
   local usual, is_optional = {}, {}
-  for name in gmatch(names, "%S+") do
+  for name in gmatch(" " .. host.optional_names .. " ", "%f[%S]" .. gsub(prefix, "%.", "%%.") .. "([%w_]+) ") do
     usual[name], is_optional[name], library[name] = library[name], true, nil
   end
   setmetatable(library, {__index = function(_, name)
-    if stand_ins[name] then return meet("dialect") ~= 0 and stand_ins[name] or nil end
-    if is_optional[name] then refuse("dialect") end
+    if not is_optional[name] then return nil end
+    local other = swaps[prefix .. name]
+    if other == nil then refuse("dialect") elseif meet("dialect") ~= 0 then return other or nil end
     return usual[name]
   end})
+  return is_optional
 end
 
-optional(string, "dump gfind pack unpack", {})
-optional(table, "foreach foreachi getn move pack setn", {unpack = _G.unpack})
-optional(math, "maxinteger mininteger mod tointeger type", {})
-optional(_G, "_VERSION bit bit32 collectgarbage coroutine gcinfo load loadstring rawlen require utf8", {})
+make_optional(math, "math.")
+make_optional(string, "string.")
+make_optional(table, "table.")
+local optional_globals = make_optional(_G, "")
 
--- The stand-ins that rewrite.rs puts into the script.
+-- What rewrite.rs puts into the script.
+local PINE, globals = {}, _G
 local Exponent = {__pow = function(base, exponent) return power(base, exponent.value) end}
-local POWER = setmetatable({}, {__pow = function(_, value) return setmetatable({value = value}, Exponent) end})
-local LENGTH = setmetatable({}, {__pow = function(_, value) return -length(value) end})
-return POWER, LENGTH
+PINE.POWER = setmetatable({}, {__pow = function(_, value) return setmetatable({value = value}, Exponent) end})
+PINE.LENGTH = setmetatable({}, {__pow = function(_, value) return -length(value) end})
+
+function PINE.text(value)
+  return is_special(value) and meet("special_text") ~= 0 and "other" or value
+end
+
+function PINE.step(value)
+  if tonumber(value) == 0 or value ~= value then refuse("loop") end
+  return value
+end
+
+local operations = {
+  ["+"] = function(a, b) return a + b end, ["-"] = function(a, b) return a - b end,
+  ["*"] = function(a, b) return a * b end, ["/"] = function(a, b) return a / b end,
+  ["%"] = function(a, b) return a % b end, ["^"] = power, [".."] = function(a, b) return a .. b end,
+  ["=="] = function(a, b) return a == b end, ["~="] = function(a, b) return a ~= b end,
+  ["<"] = function(a, b) return a < b end, ["<="] = function(a, b) return a <= b end,
+  [">"] = function(a, b) return a > b end, [">="] = function(a, b) return a >= b end,
+}
+function PINE.left_first(symbol, left, right) return operations[symbol](left, right) end
+function PINE.right_first(symbol, right, left) return operations[symbol](left, right) end
+
+function PINE.backwards(count, ...)
+  local values, reversed = {...}, {}
+  for index = 1, count do reversed[index] = values[count + 1 - index] end
+  return unpack(reversed, 1, count)
+end
+
+function PINE.append(t, last, may_replace, ...)
+  local values = {...}
+  for index = 1, select("#", ...) do
+    if may_replace or t[last + index] == nil then t[last + index] = values[index] end
+  end
+  return t
+end
+
+-- The script's first statement calls this, as the global _PINE.
+local function hand_over()
+  globals._PINE = nil
+  return PINE
+end
+
+return hand_over, optional_globals

@@ -70,10 +70,12 @@ impl Choices {
         self.notes().is_at_top_level = true;
     }
 
-    pub fn enter_function(&self) {
+    /// Gives the number of this call, counted from 1.
+    pub fn enter_function(&self) -> usize {
         let mut notes = self.notes();
         notes.is_at_top_level = false;
         notes.calls += 1;
+        notes.calls
     }
 
     pub fn notes(&self) -> MutexGuard<'_, Notes> {

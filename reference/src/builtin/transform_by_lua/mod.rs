@@ -1,9 +1,14 @@
-//! `transform_by_lua`. The rules are in `operator` and `bridge`; `vm` and `sandbox.lua` confine a script.
-//! `choices`, `choices.lua`, `numbers` and `rewrite` serve only the search for unspecified ground.
+//! `transform_by_lua`. The rules are in `operator` and `bridge`; `vm`, `rules` and `sandbox.lua` confine a script.
+//!
+//! The rest serves only the search for unspecified ground. `choices` says which way each choice goes. `choices.lua`,
+//! `watcher` and `rewrite` meet the choices, with the help of `syntax` and `numbers`.
 
 mod bridge;
 pub mod choices;
 mod numbers;
 pub mod operator;
-mod rewrite;
+pub mod rewrite;
+mod rules;
+pub mod syntax;
 mod vm;
+mod watcher;

@@ -40,6 +40,7 @@ pub fn nudge(result: f64, argument: f64, way: usize) -> f64 {
 /// the numerals of the script, or go through the range step by step.
 pub struct Dice {
     numerals: Vec<f64>,
+    operator: u64,
     /// Tells this sequence from others.
     stream: u64,
     is_seeded: bool,
@@ -50,12 +51,12 @@ pub struct Dice {
 pub type Range = Option<(f64, f64)>;
 
 impl Dice {
-    pub fn new(script: &str, stream: impl Hash) -> Self {
+    pub fn new(script: &str, operator: &str) -> Self {
         let words = script.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
         let mut numerals: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
         numerals.sort_by(f64::total_cmp);
         numerals.dedup();
-        Self { numerals, stream: scatter(stream), is_seeded: false, drawn: 0 }
+        Self { numerals, operator: scatter(operator), stream: scatter(operator), is_seeded: false, drawn: 0 }
     }
 
     /// Equal seeds give equal sequences, in every way (LUA-34).
@@ -63,10 +64,10 @@ impl Dice {
         (self.stream, self.is_seeded, self.drawn) = (seed.to_bits(), true, 0);
     }
 
-    /// Gives the next row the favoured numbers too, unless a seed has fixed the sequence.
-    pub fn start_again(&mut self) {
+    /// Gives each row a sequence of its own, whichever shard it is in, unless a seed has fixed one.
+    pub fn start_call(&mut self, call: usize) {
         if !self.is_seeded {
-            (self.stream, self.drawn) = (scatter(self.stream), 0);
+            (self.stream, self.drawn) = (scatter((self.operator, call)), 0);
         }
     }
 

@@ -6,10 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::base::operator_error::OperatorError;
 use crate::base::operator_type::OperatorType;
 use crate::base::quoted::Quoted;
+use crate::base::shortfall::Shortfall;
 use crate::builtin::sandbox::Sandbox;
 use crate::builtin::support::Outcome;
+use crate::builtin::transform_by_lua::choices::{Choices, Way};
+use crate::builtin::transform_by_lua::rules::Script;
 use crate::builtin::transform_by_lua::vm::{self, Vm};
 use crate::config::declarations::Params;
+use crate::data::value::Value;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::interface::{MetadataHolder, Operator};
@@ -17,7 +21,7 @@ use crate::operator::output::OperatorOutput;
 use crate::operator::registry::{Registry, Schema};
 
 struct ByLua {
-    script: Arc<str>,
+    script: Script,
     call: Call,
     sandbox: Sandbox,
     closed: AtomicBool,
@@ -26,7 +30,6 @@ struct ByLua {
 /// What to do with a VM in which the script has run.
 #[derive(Clone)]
 struct Call {
-    function: String,
     is_for_items: bool,
     fields: MetadataHolder,
 }
@@ -38,7 +41,12 @@ pub fn register(registry: &mut Registry, sandbox: Sandbox) {
 }
 
 fn init(params: &Params, sandbox: &Sandbox) -> Result<ByLua, OperatorError> {
-    let script: Arc<str> = params.string("lua_script", "")?.into();
+    for name in ["lua_script", "function_for_item", "function_for_common"] {
+        if params.0.get(name) == Some(&Value::Nil) {
+            return Err(Shortfall::Unspecified(format!("{name} is null")).into());
+        }
+    }
+    let source = params.string("lua_script", "")?.into();
     let (for_item, for_common) = (params.string("function_for_item", "")?, params.string("function_for_common", "")?);
     // LUA-1, LUA-2.
     let function = match (for_item, for_common) {
@@ -47,16 +55,48 @@ fn init(params: &Params, sandbox: &Sandbox) -> Result<ByLua, OperatorError> {
         _ => return Err("cannot set both function_for_item and function_for_common".into()),
     };
 
-    // LUA-3, LUA-4.
+    let script = Script { source, function: function.to_owned() };
     let mut loading = Context::new();
     loading.stop = sandbox.stop.clone();
-    let name = function.to_owned();
-    let is_defined = vm::run(&script, sandbox, &loading, move |vm| Ok(vm.defines(&name)));
-    if !is_defined.map_err(|error| error.prefixed("failed to load script"))? {
-        return Err(format!("function {} not defined in script", Quoted(function)).into());
+    if let Err(error) = load(&script, sandbox, &loading) {
+        return Err(match why_it_may_load(&script, sandbox, &loading, &error) {
+            Some(shortfall) => error.because_of(shortfall),
+            None => error,
+        });
     }
-    let call = Call { function: function.to_owned(), is_for_items: !for_item.is_empty(), fields: Default::default() };
+    let call = Call { is_for_items: !for_item.is_empty(), fields: Default::default() };
     Ok(ByLua { script, call, sandbox: sandbox.clone(), closed: AtomicBool::new(false) })
+}
+
+/// LUA-3, LUA-4.
+fn load(script: &Script, sandbox: &Sandbox, context: &Context) -> Outcome {
+    let is_defined = vm::run(script, sandbox, context, |vm| Ok(vm.has_its_function()));
+    if !is_defined.map_err(|error| error.prefixed("failed to load script"))? {
+        return Err(format!("function {} not defined in script", Quoted(&script.function)).into());
+    }
+    Ok(())
+}
+
+/// The open choice, if there is one, by which another engine may load a script that we refuse with `error`.
+fn why_it_may_load(script: &Script, sandbox: &Sandbox, context: &Context, error: &OperatorError) -> Option<Shortfall> {
+    if error.shortfall.is_some() {
+        return None;
+    }
+    let may_load = |choices: Arc<Choices>| match load(script, sandbox, &context.clone().with_extension(choices)) {
+        Ok(()) => true,
+        Err(error) => error.shortfall.is_some(),
+    };
+    let usual = Arc::new(Choices::new("", Vec::new(), false));
+    may_load(usual.clone());
+    let grounds = Vec::from_iter(usual.notes().met.keys().copied());
+    for ground in grounds {
+        for number in 1..=ground.other_ways(1) {
+            if may_load(Arc::new(Choices::new("", vec![Way { ground, number, line: None }], false))) {
+                return Some(Shortfall::Unspecified(format!("whether a script loads depends on {ground}: {error}")));
+            }
+        }
+    }
+    None
 }
 
 impl Call {
@@ -78,7 +118,7 @@ impl Call {
         for field in &self.fields.item_input {
             vm.set_global(field, input.item(row, field))?;
         }
-        let results = vm.call(&self.function, self.fields.item_output.len())?;
+        let results = vm.call(self.fields.item_output.len())?;
         for (field, value) in self.fields.item_output.iter().zip(results) {
             output.set_item(row, field, value);
         }
@@ -90,7 +130,7 @@ impl Call {
         for field in &self.fields.item_input {
             vm.set_global(field, &input.column(field).cloned().collect())?;
         }
-        let results = vm.call(&self.function, self.fields.common_output.len())?;
+        let results = vm.call(self.fields.common_output.len())?;
         for (field, value) in self.fields.common_output.iter().zip(results) {
             output.set_common(field, value);
         }

@@ -6,6 +6,9 @@ local byte, find, format = string.byte, string.find, string.format
 local gmatch, gsub, rep = string.gmatch, string.gsub, string.rep
 local concat = table.concat
 
+-- What the engine gets. choices.lua adds `on_catch`, which may change an error as it is caught.
+local sandbox = {collect = function(body) return {body()} end}
+
 local OUT_OF_MEMORY = "not enough memory"
 
 -- These reach files or bytecode, or run code that the instruction count does not see (LUA-24).
@@ -22,12 +25,16 @@ end
 -- Lua calls a handler for every error but a lack of memory. So an error in a box is an ordinary one, whatever it says.
 local function box(problem)
   if type(problem) == "string" then problem = gsub(problem, "^sandbox:%d+: ", "") end
+  if sandbox.on_catch then problem = sandbox.on_catch(problem) end
   return {problem}
 end
 
-local function unless_halted(ok, ...)
-  if ok then return true, ... end
-  local problem = ...
+-- A debug build of Lua aborts if the real xpcall has many results to return.
+local function pack(...) return {count = select("#", ...), ...} end
+
+local function unless_halted(ok, outcome)
+  if ok then return true, unpack(outcome, 1, outcome.count) end
+  local problem = outcome
   if problem == OUT_OF_MEMORY then host.halt_for_memory() end
   host.check_halt()
   if type(problem) == "table" then problem = problem[1] end
@@ -38,7 +45,7 @@ end
 local function guarded(...)
   local count, call = select("#", ...), {...}
   if count == 0 then raise("bad argument #1 to 'pcall' (value expected)", 2) end
-  return unless_halted(protect(function() return call[1](unpack(call, 2, count)) end, box))
+  return unless_halted(protect(function() return pack(call[1](unpack(call, 2, count))) end, box))
 end
 pcall = guarded
 
@@ -64,6 +71,22 @@ function print(...)
   local parts = {...}
   for index = 1, select("#", ...) do parts[index] = tostring(parts[index]) end
   host.log(concat(parts, "\t"))
+end
+
+-- C has one generator for all threads, so another VM could draw from the middle of a seeded sequence (LUA-34).
+local floor, random, MODULUS, state = math.floor, math.random, 2 ^ 31 - 1, nil
+
+function math.randomseed(seed) state = floor(floor(seed) % (MODULUS - 1)) + 1 end
+
+function math.random(...)
+  local unseeded = random(...)
+  if not state then return unseeded end
+  -- One step would leave the first numbers of small seeds close together.
+  for _ = 1, 3 do state = state * 48271 % MODULUS end
+  local low, high = ...
+  if not low then return state / MODULUS end
+  if not high then low, high = 1, low end
+  return floor(low) + floor(state / MODULUS * (floor(high) - floor(low) + 1))
 end
 
 -- Repeating nothing takes time and no memory.
@@ -115,3 +138,5 @@ for _, name in ipairs {"find", "match", "gmatch", "gsub"} do
 end
 
 string.gfind = string.gmatch
+
+return sandbox

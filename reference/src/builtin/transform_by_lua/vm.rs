@@ -1,13 +1,11 @@
 //! A Lua 5.1 VM that a script cannot leave, exhaust or keep a request waiting on.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use mlua::{ChunkMode, DebugEvent, Function, HookTriggers, Lua, LuaOptions, MultiValue, StdLib, Table, VmState};
-use serde::Deserialize;
-use serde::de::value::StrDeserializer;
+use mlua::{ChunkMode, DebugEvent, Function, HookTriggers, Lua, LuaOptions, StdLib, Table, VmState};
 
 use crate::base::budget::Lease;
 use crate::base::limits::Limit;
@@ -16,15 +14,16 @@ use crate::base::shortfall::Shortfall;
 use crate::base::unspecified::Ground;
 use crate::builtin::sandbox::Sandbox;
 use crate::builtin::transform_by_lua::bridge::{Reader, to_lua};
-use crate::builtin::transform_by_lua::choices::Choices;
-use crate::builtin::transform_by_lua::numbers::{Dice, nudge};
-use crate::builtin::transform_by_lua::rewrite::rewrite;
+use crate::builtin::transform_by_lua::rules::{Rules, Script};
+use crate::builtin::transform_by_lua::watcher::{self, Watcher};
 use crate::builtin::watch::run_watched;
 use crate::data::value::Value;
 use crate::operator::context::Context;
 
 /// Instructions between two looks at whether the script must halt.
 const STRIDE: u32 = 1000;
+/// The same under a watcher, which must not miss a deep call.
+const WATCHED_STRIDE: u32 = 100;
 
 /// Lua source that is part of the reference.
 struct OwnChunk {
@@ -38,14 +37,13 @@ static CHOICES: OwnChunk = OwnChunk { source: include_str!("choices.lua"), compi
 /// Runs a script's top level in a new VM, and then `work`. Both have a thread of their own, which is abandoned if it is
 /// inside one of Lua's C functions when it has to stop.
 pub fn run<T: Send + 'static>(
-    script: &Arc<str>,
+    script: &Script,
     sandbox: &Sandbox,
     context: &Context,
     work: impl FnOnce(&Vm) -> Result<T, OperatorError> + Send + 'static,
 ) -> Result<T, OperatorError> {
     let _turn = wait_for_a_turn(context)?;
-    let (script, halt, line) = (script.clone(), OnceLock::new(), AtomicUsize::new(0));
-    let rules = Arc::new(Rules { script, sandbox: sandbox.clone(), context: context.clone(), halt, line });
+    let rules = Arc::new(Rules::new(script, sandbox, context));
     let shared_rules = rules.clone();
     let on_its_thread = move || work(&Vm::start(shared_rules)?);
     let start = Instant::now();
@@ -82,56 +80,13 @@ fn interruption(context: &Context) -> Option<OperatorError> {
     }
 }
 
-/// What the VM, its callbacks and the thread that watches it share.
-struct Rules {
-    script: Arc<str>,
-    sandbox: Sandbox,
-    context: Context,
-    /// Why the script must stop. Once this is set, `pcall` passes every error on.
-    halt: OnceLock<OperatorError>,
-    /// The line of the script that made the latest call. 0 unless the request's choices ask for lines.
-    line: AtomicUsize,
-}
-
-impl Rules {
-    /// Gives the reason that stands, which is the first.
-    fn halt_for(&self, reason: impl Into<OperatorError>) -> OperatorError {
-        self.halt.get_or_init(|| reason.into()).clone()
-    }
-
-    fn halt_for_memory(&self) -> OperatorError {
-        self.halt_for(Limit { limit: self.sandbox.lua_memory, what: "bytes in a Lua VM" })
-    }
-
-    /// Present only while the engine looks for unspecified ground.
-    fn choices(&self) -> Option<&Choices> {
-        self.context.extension()
-    }
-
-    /// The way in which to make a choice that the specification leaves open. 0 is the usual one.
-    fn meet(&self, ground: Ground, line: usize) -> usize {
-        self.choices().map_or(0, |choices| choices.meet(ground, line))
-    }
-
-    /// For a choice whose other ways are anyone's guess. In place of one, the script must stop.
-    fn refuse(&self, ground: Ground, line: usize) -> usize {
-        let way = self.meet(ground, line);
-        if way != 0 {
-            self.halt_for(Shortfall::Unspecified(ground.to_string()));
-        }
-        way
-    }
-
-    /// Raises a Lua error if the script must stop.
-    fn check(&self) -> mlua::Result<()> {
-        self.halt.get().map_or(Ok(()), |reason| Err(mlua::Error::runtime(reason)))
-    }
-}
-
 pub struct Vm {
     lua: Lua,
     globals: Table,
     rules: Arc<Rules>,
+    /// Calls a function, and gives its results in a table. mlua panics if it is handed thousands of values.
+    collect: Function,
+    watcher: Option<Watcher>,
 }
 
 impl Vm {
@@ -139,128 +94,43 @@ impl Vm {
         // LUA-21, LUA-25.
         let lua = Lua::new_with(StdLib::TABLE | StdLib::STRING | StdLib::MATH, LuaOptions::default());
         let lua = lua.map_err(|error| Shortfall::Limit(error.to_string()))?;
-        let vm = Self { globals: lua.globals(), lua, rules };
-        vm.confine().map_err(|error| vm.explain(&error))?;
-        vm.run_top_level().map_err(|error| vm.explain(&error))?;
-        Ok(vm)
+        Self::run_top_level(lua, rules.clone()).map_err(|error| explain(&rules, &error))
     }
 
-    fn run_top_level(&self) -> mlua::Result<()> {
-        let load = |source: &str| self.lua.load(source).set_name("=script").set_mode(ChunkMode::Text).into_function();
-        let Some(choices) = self.rules.choices() else { return load(&self.rules.script)?.call(()) };
-        choices.enter_top_level();
-        self.lua.set_app_data(Dice::new(&self.rules.script, (&choices.operator, choices.notes().calls)));
-        let stand_ins: MultiValue = self.own_chunk(&CHOICES)?.call(self.choices_table()?)?;
-        load(&rewrite(&self.rules.script))?.call::<Function>(stand_ins)?.call(())
-    }
-
-    /// Compiling one takes longer than most scripts run, so it is done once.
-    fn own_chunk(&self, chunk: &OwnChunk) -> mlua::Result<Function> {
-        if let Some(compiled) = chunk.compiled.get() {
-            return self.lua.load(compiled).set_mode(ChunkMode::Binary).into_function();
+    fn run_top_level(lua: Lua, rules: Arc<Rules>) -> mlua::Result<Self> {
+        let sandbox = confine(&lua, &rules)?;
+        let collect = sandbox.get("collect")?;
+        let mut watcher = None;
+        if let Some(choices) = rules.choices() {
+            choices.enter_top_level();
+            watcher = Some(Watcher::start(&lua, &rules, &CHOICES.load(&lua)?, sandbox)?);
+        } else {
+            watcher::compile(&lua, &rules.script.source)?.call::<()>(())?;
         }
-        let function = self.lua.load(chunk.source).set_name("=sandbox").into_function()?;
-        chunk.compiled.get_or_init(|| function.dump(false));
-        Ok(function)
+        Ok(Self { globals: lua.globals(), lua, rules, collect, watcher })
     }
 
-    fn confine(&self) -> mlua::Result<()> {
-        self.own_chunk(&SANDBOX)?.call::<()>(self.host_table()?)?;
-        self.lua.set_memory_limit(self.rules.sandbox.lua_memory)?;
-
-        let (rules, instructions) = (self.rules.clone(), Cell::new(0));
-        let mut triggers = HookTriggers::new().every_nth_instruction(STRIDE);
-        triggers.on_calls = rules.choices().is_some_and(|choices| choices.with_lines);
-        self.lua.set_hook(triggers, move |lua, event| {
-            if event.event() == DebugEvent::Call {
-                // This is the only time at which the caller of a tail call can be seen.
-                lua.inspect_stack(1, |caller| {
-                    if caller.source().source.as_deref() == Some("=script") {
-                        rules.line.store(caller.current_line().unwrap_or(0), Relaxed);
-                    }
-                });
-                return Ok(VmState::Continue);
-            }
-            instructions.set(instructions.get() + u64::from(STRIDE));
-            let limit = rules.sandbox.lua_instructions;
-            if instructions.get() > limit {
-                rules.halt_for(Shortfall::Limit(format!("over the limit of {limit} instructions")));
-            }
-            rules.check().map(|()| VmState::Continue)
-        })
-    }
-
-    /// What `sandbox.lua` may ask of the engine. Each function raises an error if the script must stop.
-    fn host_table(&self) -> mlua::Result<Table> {
-        let host = self.lua.create_table()?;
-        let add = |name: &str, action: fn(&Rules, String)| {
-            let rules = self.rules.clone();
-            let function = self.lua.create_function(move |_, text: Option<mlua::String>| {
-                rules.check()?;
-                action(&rules, text.map(|text| text.to_string_lossy()).unwrap_or_default());
-                rules.check()
-            });
-            host.set(name, function?)
-        };
-        add("check_halt", |_, _| {})?;
-        add("log", |rules, line| rules.context.log(&line))?;
-        add("halt_for_memory", |rules, _| _ = rules.halt_for_memory())?;
-        add("halt_for_marks", |rules, _| {
-            rules.halt_for(Limit { limit: rules.sandbox.lua_pattern_marks, what: "repetition marks in a pattern" });
-        })?;
-        host.set("max_marks", self.rules.sandbox.lua_pattern_marks)?;
-        Ok(host)
-    }
-
-    /// What `choices.lua` may ask of the engine. A ground goes by its name, and the line is by default the current one.
-    fn choices_table(&self) -> mlua::Result<Table> {
-        let host = self.lua.create_table()?;
-        let add = |name: &str, action: fn(&Rules, Ground, usize) -> usize| {
-            let rules = self.rules.clone();
-            let function = self.lua.create_function(move |_, (ground, line): (String, Option<usize>)| {
-                let ground = Ground::deserialize(StrDeserializer::<serde::de::value::Error>::new(&ground));
-                let way =
-                    action(&rules, ground.map_err(mlua::Error::external)?, line.unwrap_or(rules.line.load(Relaxed)));
-                rules.check().map(|()| way)
-            });
-            host.set(name, function?)
-        };
-        add("meet", Rules::meet)?;
-        add("refuse", Rules::refuse)?;
-        let rules = self.rules.clone();
-        host.set("line", self.lua.create_function(move |_, ()| Ok(rules.line.load(Relaxed)))?)?;
-        host.set("nudge", self.lua.create_function(|_, (result, argument, way)| Ok(nudge(result, argument, way)))?)?;
-        let draw = |lua: &Lua, (way, low, high): (usize, Option<f64>, Option<f64>)| {
-            Ok(lua.app_data_mut::<Dice>().map(|mut dice| dice.draw(low.zip(high), way)))
-        };
-        host.set("draw", self.lua.create_function(draw)?)?;
-        let seed = |lua: &Lua, seed: f64| Ok(lua.app_data_mut::<Dice>().map(|mut dice| dice.seed(seed)).is_some());
-        host.set("seed", self.lua.create_function(seed)?)?;
-        Ok(host)
-    }
-
-    pub fn defines(&self, function: &str) -> bool {
-        self.globals.raw_get::<Function>(function).is_ok()
+    pub fn has_its_function(&self) -> bool {
+        self.globals.raw_get::<Function>(self.rules.script.function.as_str()).is_ok()
     }
 
     pub fn set_global(&self, name: &str, value: &Value) -> Result<(), OperatorError> {
-        let value = to_lua(&self.lua, value).map_err(|error| self.explain(&error))?;
-        self.globals.raw_set(name, value).map_err(|error| self.explain(&error))
+        let set = || {
+            if let Some(watcher) = &self.watcher {
+                watcher.note_input(name)?;
+            }
+            self.globals.raw_set(name, to_lua(&self.lua, value)?)
+        };
+        set().map_err(|error| explain(&self.rules, &error))
     }
 
     /// Gives exactly `count` results: nil for those that the function leaves out (LUA-10), and no more (LUA-12).
-    pub fn call(&self, function: &str, count: usize) -> Result<Vec<Value>, OperatorError> {
-        if let (Some(choices), Some(mut dice)) = (self.rules.choices(), self.lua.app_data_mut::<Dice>()) {
-            choices.enter_function();
-            dice.start_again();
-        }
-        let function: Function = self.globals.raw_get(function).map_err(|error| self.explain(&error))?;
-        let mut returned: MultiValue = function.call(()).map_err(|error| self.explain(&error))?;
-        self.rules.check().map_err(|error| self.explain(&error))?;
+    pub fn call(&self, count: usize) -> Result<Vec<Value>, OperatorError> {
+        let returned = self.call_function().map_err(|error| explain(&self.rules, &error))?;
         let mut reader = Reader::new(self.rules.sandbox.lua_memory, &self.rules.context.budget);
         let mut results = Vec::new();
-        for _ in 0..count {
-            let result = reader.read(returned.pop_front().unwrap_or(mlua::Nil));
+        for position in 1..=count {
+            let result = reader.read(returned.raw_get(position).map_err(|error| explain(&self.rules, &error))?);
             let way = if std::mem::take(&mut reader.has_guessed) { self.rules.meet(Ground::Returned, 0) } else { 0 };
             results.push(match way {
                 0 => result?,
@@ -271,24 +141,108 @@ impl Vm {
         Ok(results)
     }
 
-    /// The operator's error for one of Lua's (LUA-19).
-    fn explain(&self, error: &mlua::Error) -> OperatorError {
-        if let Some(reason) = self.rules.halt.get() {
-            return reason.clone();
+    fn call_function(&self) -> mlua::Result<Table> {
+        let function: mlua::Value = self.globals.raw_get(self.rules.script.function.as_str())?;
+        if let Some(watcher) = &self.watcher {
+            watcher.before_call(&self.lua, &function)?;
         }
-        let text = match error {
-            mlua::Error::MemoryError(_) => return self.rules.halt_for_memory(),
-            mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => text.clone(),
-            other => other.to_string(),
-        };
-        if let Some(choices) = self.rules.choices() {
-            // An error that a library function raises has the line of its call.
-            let named = text.strip_prefix("script:").and_then(|rest| rest.split(':').next()?.parse().ok());
-            choices.notes().failed_at.insert(named.unwrap_or(self.rules.line.load(Relaxed)));
+        let returned = self.collect.call(function)?;
+        self.rules.check()?;
+        Ok(returned)
+    }
+}
+
+impl OwnChunk {
+    /// Compiling one takes longer than most scripts run, so it is done once.
+    fn load(&self, lua: &Lua) -> mlua::Result<Function> {
+        if let Some(compiled) = self.compiled.get() {
+            return lua.load(compiled).set_mode(ChunkMode::Binary).into_function();
         }
-        match text.rsplit_once("\nstack traceback:") {
-            Some((message, _traceback)) => OperatorError::unspecified(message),
-            None => OperatorError::unspecified(text),
+        let function = lua.load(self.source).set_name("=sandbox").into_function()?;
+        self.compiled.get_or_init(|| function.dump(false));
+        Ok(function)
+    }
+}
+
+/// Gives what `sandbox.lua` returns.
+fn confine(lua: &Lua, rules: &Arc<Rules>) -> mlua::Result<Table> {
+    let sandbox = SANDBOX.load(lua)?.call(host_table(lua, rules)?)?;
+    lua.set_memory_limit(rules.sandbox.lua_memory)?;
+
+    let (rules, instructions, is_watched) = (rules.clone(), Cell::new(0), rules.choices().is_some());
+    let stride = if is_watched { WATCHED_STRIDE } else { STRIDE };
+    let mut triggers = HookTriggers::new().every_nth_instruction(stride);
+    triggers.on_calls = rules.choices().is_some_and(|choices| choices.with_lines);
+    lua.set_hook(triggers, move |lua, event| {
+        if event.event() == DebugEvent::Call {
+            // This is the only time at which the caller of a tail call can be seen.
+            lua.inspect_stack(1, |caller| {
+                if caller.source().source.as_deref() == Some("=script") {
+                    rules.line.store(caller.current_line().unwrap_or(0), Relaxed);
+                }
+            });
+            return Ok(VmState::Continue);
         }
+        if is_watched {
+            watcher::check_depth(lua, &rules);
+        }
+        instructions.set(instructions.get() + u64::from(stride));
+        let limit = rules.sandbox.lua_instructions;
+        if instructions.get() > limit {
+            rules.halt_for(Shortfall::Limit(format!("over the limit of {limit} instructions")));
+        }
+        rules.check().map(|()| VmState::Continue)
+    })?;
+    Ok(sandbox)
+}
+
+/// What `sandbox.lua` may ask of the engine. Each function raises an error if the script must stop.
+fn host_table(lua: &Lua, rules: &Arc<Rules>) -> mlua::Result<Table> {
+    let host = lua.create_table()?;
+    let add = |name: &str, action: fn(&Rules, String)| {
+        let rules = rules.clone();
+        let function = lua.create_function(move |_, text: Option<mlua::String>| {
+            rules.check()?;
+            action(&rules, text.map(|text| text.to_string_lossy()).unwrap_or_default());
+            rules.check()
+        });
+        host.set(name, function?)
+    };
+    add("check_halt", |_, _| {})?;
+    add("log", |rules, line| rules.context.log(&line))?;
+    add("halt_for_memory", |rules, _| _ = rules.halt_for_memory())?;
+    add("halt_for_marks", |rules, _| {
+        rules.halt_for(Limit { limit: rules.sandbox.lua_pattern_marks, what: "repetition marks in a pattern" });
+    })?;
+    host.set("max_marks", rules.sandbox.lua_pattern_marks)?;
+    Ok(host)
+}
+
+/// The operator's error for one of Lua's (LUA-19).
+fn explain(rules: &Rules, error: &mlua::Error) -> OperatorError {
+    if let Some(reason) = rules.halt.get() {
+        return reason.clone();
+    }
+    let message = match error {
+        mlua::Error::MemoryError(_) => return rules.halt_for_memory(),
+        mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => at_scripts_line(text),
+        other => at_scripts_line(&other.to_string()),
+    };
+    watcher::note_failure(rules, &message);
+    rules.halt.get().cloned().unwrap_or(OperatorError::unspecified(message))
+}
+
+/// The message without its traceback. In place of a line of our own Lua it names the script's, if that is known.
+fn at_scripts_line(text: &str) -> String {
+    let (message, traceback) = text.rsplit_once("\nstack traceback:").unwrap_or((text, ""));
+    let Some((_, words)) = message.strip_prefix("sandbox:").and_then(|rest| rest.split_once(": ")) else {
+        return message.to_owned();
+    };
+    let mut frames = traceback.lines().map(str::trim_start);
+    // The caller of a tail call is gone.
+    let caller = frames.find(|frame| frame.starts_with("script:") || frame.starts_with("(tail call)"));
+    match caller.and_then(|frame| frame.strip_prefix("script:")?.split_once(':')) {
+        Some((line, _)) => format!("script:{line}: {words}"),
+        None => words.to_owned(),
     }
 }

@@ -171,7 +171,7 @@ pub(super) const STATEMENTS: &[(char, &str)] = &[
          table.sort(@, function(a, b) if counts[a] ~= counts[b] then return counts[a] > counts[b] end return a < b end)",
     ),
     ('x', "local @ = §l\ntable.insert(@, §i)\ntable.insert(@, 1, §i)\ntable.remove(@, 2)"),
-    ('i', "local stack = §l\nlocal @ = table.remove(stack) + #stack"),
+    ('i', "local stack = §l\nlocal top = table.remove(stack)\nlocal @ = top + #stack"),
     ('x', "local @ = §l\n@[1], @[#@ + 1] = §i, @[1]"),
     ('s', "local parts = {'a'}\nfor i = 1, §r do parts[#parts + 1] = i % 10 end\nlocal @ = table.concat(parts, '')"),
     ('x', "local @ = {}\nfor word in string.gmatch(§s, §w) do @[#@ + 1] = word end"),
