@@ -8,9 +8,13 @@ use pine_conform::judge::{CannotTell, Mismatch, Oracle, Verdict, judge};
 use pine_conform::model::{Case, Feature};
 use pine_conform::support::layout;
 use pine_conform::support::text::shell_quote;
-use pine_reference::{Profile, Shortfall};
+use pine_reference::Profile;
 
 const CASES: &str = "../spec-cases/cases";
+
+/// Cases that rest on what the oracle cannot know. No engine has a resource of the first one's type (RESOURCE-5). The
+/// second holds whatever text an engine gives a large id (TEXT-5).
+const BY_HAND: [&str; 2] = ["resource/unknown-type", "redis/two-int64-ids-two-keys"];
 
 fn assert_none(mismatch: Option<Mismatch>, when: &str) {
     if let Some(mismatch) = mismatch {
@@ -51,9 +55,7 @@ fn case(path: &Path, text: String) -> datatest_stable::Result<()> {
                 Verdict::Wrong(mismatch) => assert_none(Some(mismatch), &format!("{when}, on a legal schedule")),
                 // A search of one request's schedules says nothing about these.
                 Verdict::CannotTell(CannotTell::Timing | CannotTell::Flags | CannotTell::NeedsServer) => {}
-                // The case names a type of resource that no engine has (RESOURCE-5), which the reference cannot know.
-                Verdict::CannotTell(CannotTell::Reference(Shortfall::Unsupported(_)))
-                    if case.covers == ["RESOURCE-5"] => {}
+                Verdict::CannotTell(CannotTell::Reference(_)) if BY_HAND.contains(&&*case.id) => {}
                 Verdict::CannotTell(doubt) => panic!("{when}: the case may be flaky, since {doubt}"),
             }
         }

@@ -92,6 +92,8 @@ pub use operator::registry::{Registry, Schema};
 pub use run::engine::Engine;
 pub use run::host::Host;
 pub use run::trace::{Execution, Trace, Warning};
+#[doc(hidden)]
+pub use tools::doubts::Setup;
 pub use tools::probe::ProbeLog;
 pub use tools::search::engine::Outcomes;
 pub use tools::search::listing::SearchEnd;

@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 use pine_reference::config::{Config, compile};
 use pine_reference::error::ConfigError;
 use pine_reference::{
-    Context, Engine, Error, Execution, Phase, ProbeLog, Profile, Registry, Request, Sandbox, Value, json,
+    Context, Engine, Error, Execution, Phase, ProbeLog, Profile, Registry, Request, Sandbox, Setup, Value, json,
 };
 
 use super::driver::Driver;
@@ -131,14 +131,7 @@ impl ReferenceDriver {
         {
             return Err(breach.into());
         }
-        let mut sandbox = self.sandbox.clone().with_stop(limit.stop());
-        sandbox.allowed_hosts.extend(job.stand_in_port.map(|port| format!("127.0.0.1:{port}")));
-        let mut registry = Registry::builtin_in(&sandbox);
-        log.register(&mut registry);
-        // Static resources take the place of all others (RESOURCE-4).
-        let with_connections = if job.resources.is_none() { &job.config } else { "{}" };
-        redis::register(&mut registry, with_connections, job.redis.as_ref(), &sandbox);
-        let engine = Engine::load(&job.config, &registry, self.profile)?;
+        let engine = Engine::load(&job.config, &self.registry(job, log, limit), self.profile)?;
         let resources =
             job.resources.as_deref().map(json::parse::<Value>).transpose().map_err(ConfigError::Malformed)?;
         let limit = limit.clone();
@@ -150,6 +143,24 @@ impl ReferenceDriver {
             }
         };
         Ok((engine, context))
+    }
+
+    /// What the job's engine is made from, for questions about how that is written.
+    pub(crate) fn setup(&self, job: &Job, limit: &TimeLimit) -> Setup {
+        let (registry, context) =
+            (self.registry(job, &ProbeLog::default(), limit), Context::new().with_stop(limit.stop()));
+        Setup { config: job.config.clone(), resources: job.resources.clone(), registry, profile: self.profile, context }
+    }
+
+    fn registry(&self, job: &Job, log: &ProbeLog, limit: &TimeLimit) -> Registry {
+        let mut sandbox = self.sandbox.clone().with_stop(limit.stop());
+        sandbox.allowed_hosts.extend(job.stand_in_port.map(|port| format!("127.0.0.1:{port}")));
+        let mut registry = Registry::builtin_in(&sandbox);
+        log.register(&mut registry);
+        // Static resources take the place of all others (RESOURCE-4).
+        let with_connections = if job.resources.is_none() { &job.config } else { "{}" };
+        redis::register(&mut registry, with_connections, job.redis.as_ref(), &sandbox);
+        registry
     }
 }
 

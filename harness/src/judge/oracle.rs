@@ -88,6 +88,7 @@ pub struct Allowed {
 pub(crate) struct Loaded {
     oracle: Oracle,
     reference: Reference,
+    setup: Option<pine_reference::Setup>,
 }
 
 enum Reference {
@@ -208,6 +209,7 @@ impl Oracle {
         let is_timed = scenario.session.cancel_after_ms.is_some() || scenario.session.closed_first;
         // The search is of one request, and knows nothing of what others write.
         let shares_redis = scenario.has_several_requests() && scenario.writes_to_redis();
+        let mut setup = None;
         let reference = if is_timed || shares_redis {
             Reference::CannotTell(CannotTell::Timing)
         } else if scenario.flags.is_some() {
@@ -217,14 +219,15 @@ impl Oracle {
         } else {
             let (job, services) = play::prepare(scenario, storage)?;
             let limit = TimeLimit::from_now(Some(self.timeout));
+            let setup = setup.insert(ReferenceDriver::new(self.profile).setup(&job, &limit));
             match ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit) {
                 Ok((engine, context)) => {
                     Reference::Ready { engine: engine.into(), context: Box::new(context), _services: services }
                 }
-                Err(refusal) => Reference::Refused(refusal),
+                Err(refusal) => Reference::Refused(setup.refusal(refusal)),
             }
         };
-        Ok(Loaded { oracle: self.clone(), reference })
+        Ok(Loaded { oracle: self.clone(), reference, setup })
     }
 
     fn expect_of(&self, execution: &Execution) -> Expect {
@@ -293,6 +296,7 @@ impl Loaded {
         visit: &mut dyn FnMut(Execution) -> ControlFlow<()>,
     ) -> Result<Option<CannotTell>> {
         let (oracle, mut doubt, mut found) = (&self.oracle, None, 0);
+        let mut has_enough = false;
         let mut screen = |execution: Execution| {
             found += 1;
             oracle.progress.iter().for_each(|progress| progress(found));
@@ -301,7 +305,11 @@ impl Loaded {
                     doubt = Some(CannotTell::Reference(shortfall));
                     ControlFlow::Break(())
                 }
-                None => visit(execution),
+                None => {
+                    let flow = visit(execution);
+                    has_enough = flow.is_break();
+                    flow
+                }
             }
         };
         match (&self.reference, Request::parse(request)) {
@@ -320,6 +328,14 @@ impl Loaded {
                     doubt = engine.unspecified_ground(&request, &context(), &agree).map(CannotTell::Reference);
                 }
             }
+        }
+        let is_complete = matches!(doubt, None | Some(CannotTell::Reference(Shortfall::UnspecifiedLua(_))));
+        if let Some(setup) = &self.setup
+            && is_complete
+            && !has_enough
+        {
+            let refusal = if let Reference::Refused(refusal) = &self.reference { Some(refusal) } else { None };
+            doubt = setup.doubt(request, refusal).map(CannotTell::Reference).or(doubt);
         }
         interrupt::check()?;
         Ok(doubt)
@@ -372,7 +388,7 @@ pub(crate) fn alternative(execution: &Execution) -> Alternative {
 fn expect_of(execution: &Execution, with_extras: bool) -> Expect {
     let mut expect = Expect::any_of(vec![alternative(execution)]);
     if with_extras && execution.result.is_ok() {
-        expect.warnings = Some(execution.warnings().iter().map(ToString::to_string).collect());
+        expect.warnings = Some(execution.expected_warnings());
         for step in &execution.trace {
             if let (Some(input), Some(output)) = (&step.input_snapshot, &step.output_snapshot) {
                 let sides = Row::from([("input".to_owned(), input.clone()), ("output".to_owned(), output.clone())]);

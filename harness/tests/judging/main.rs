@@ -14,3 +14,4 @@ mod scripts;
 mod switches;
 mod traceability;
 mod unspecified_lua;
+mod unspecified;

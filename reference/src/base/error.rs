@@ -80,7 +80,8 @@ impl Error {
             Error::Config(ConfigError::Unspecified(_))
             | Error::Request(RequestError::Unspecified(_))
             | Error::Execute { cause: ExecuteError::Cancelled | ExecuteError::OutsideShard { .. }, .. }
-            | Error::Execute { cause: ExecuteError::ColumnUnlikeShard { .. }, .. } => {
+            | Error::Execute { cause: ExecuteError::ColumnUnlikeShard { .. }, .. }
+            | Error::Execute { cause: ExecuteError::TemplateLargeInteger { .. }, .. } => {
                 Some(Shortfall::Unspecified(self.to_string()))
             }
             Error::Execute { cause: ExecuteError::OutOfTime, .. } => Some(Shortfall::OutOfTime),

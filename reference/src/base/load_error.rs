@@ -28,6 +28,9 @@ pub enum ConfigError {
     /// Text that engines read differently, such as an object with one key twice.
     #[error("JSON parse error: {0}")]
     Unspecified(String),
+    /// One of several faults, of which an engine may report any. Only the oracle looks for the others.
+    #[error("{message}")]
+    OneOfSeveral { message: String, wrapped: String },
     #[error("pipeline_config.operators is empty")]
     NoOperators,
     #[error("pipeline_group is empty")]

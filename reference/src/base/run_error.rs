@@ -41,6 +41,8 @@ pub enum ExecuteError {
     TemplateFieldMissing { param: String, field: String },
     #[error("templated param {} cannot coerce {} to int64", Quoted(param), Quoted(text))]
     TemplateNotInteger { param: String, text: String },
+    #[error("templated param {} would take an int64 above 2^53, whose text is unspecified", Quoted(param))]
+    TemplateLargeInteger { param: String },
     #[error("{0}")]
     Returned(OperatorError),
     #[error("{0}")]
@@ -56,6 +58,9 @@ pub enum ExecuteError {
     TypeViolation { kind: OperatorType, methods: Vec<&'static str> },
     #[error("{method} index {index} out of range [0, {count})")]
     OutOfRange { method: &'static str, index: i64, count: usize },
+    /// The least of several such indexes. An engine may report any.
+    #[error("RemoveItem index {index} out of range [0, {count})")]
+    RemovalsOutOfRange { index: i64, count: usize },
     #[error("SetItemOrder length {length} does not match item count {count}")]
     OrderLength { length: usize, count: usize },
     #[error("SetItemOrder duplicate index {0} (order must be a permutation)")]

@@ -34,6 +34,10 @@ impl Operator for Paginate {
             0 => DEFAULT_SIZE,
             size => size,
         };
+        let end = page.checked_add(1).and_then(|pages| pages.checked_mul(size)).and_then(|end| i64::try_from(end).ok());
+        if end.is_none() || input.common(page_field).is_beyond_int64() || input.common(size_field).is_beyond_int64() {
+            output.depends_on("a page that ends beyond the range of an int64");
+        }
         for index in 0..input.item_count() {
             // Dividing cannot overflow, as `page * size` could (PAGINATE-4).
             if index / size != page {

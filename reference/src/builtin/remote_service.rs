@@ -43,6 +43,9 @@ impl Service {
     /// Gives the answer, which is an object whose `common` and `items` have the right types.
     pub fn call(&self, request: &Request) -> Result<Value, OperatorError> {
         let (status, body) = self.post(request)?;
+        if [301, 302, 303, 307, 308].contains(&status) {
+            return Err(Shortfall::Unspecified(format!("HTTP {status}, which is a redirect")).into());
+        }
         if body.len() as u64 > self.max_response_size {
             return Err(format!("response body exceeds {} bytes limit", self.max_response_size).into()); // REMOTE-10
         }

@@ -38,18 +38,31 @@ impl Operator for Shuffle {
             let key = text_of(value);
             // The hash is rounded to a double, so two keys can tie (SHUFFLE-2).
             let rank = fnv1a(salt_hash, &key) as f64;
-            places.push(Place { rank, id: id_of(&key), index });
+            places.push(Place { rank, id: id_of(&key), key, index });
         }
         // The sort is stable, so rows of equal rank and id keep their order (SHUFFLE-5).
-        places.sort_by(|one, other| one.rank.total_cmp(&other.rank).then(one.id.cmp(&other.id)));
+        places.sort_by(|one, other| {
+            one.rank.total_cmp(&other.rank).then(one.id.unwrap_or(0).cmp(&other.id.unwrap_or(0)))
+        });
         output.set_item_order(places.iter().map(|place| place.index));
+
+        for tied in places.chunk_by(|one, other| one.rank == other.rank) {
+            if tied.iter().any(|place| place.id.is_none()) && tied.iter().any(|place| place.key != tied[0].key) {
+                output.depends_on("the id of a key that starts as a number and is none");
+            }
+        }
+        let mut hashed = self.salt_fields.iter().map(|field| input.common(field)).chain(input.column(&self.field));
+        if places.len() > 1 && hashed.any(|value| value.as_f64().is_none() && value.holds_a_large_int()) {
+            output.depends_on("the JSON form of an int64 above 2^53 inside a list or map");
+        }
         Ok(())
     }
 }
 
 struct Place {
     rank: f64,
-    id: u64,
+    id: Option<u64>,
+    key: String,
     index: usize,
 }
 
@@ -62,9 +75,13 @@ fn text_of(value: &Value) -> String {
     }
 }
 
-/// The number that a key of decimal digits spells, and otherwise 0 (SHUFFLE-5).
-fn id_of(key: &str) -> u64 {
-    if key.starts_with('+') { 0 } else { key.parse().unwrap_or(0) }
+/// The number that a key of decimal digits spells, or 0 for a word (SHUFFLE-5). `None` where it is unspecified.
+fn id_of(key: &str) -> Option<u64> {
+    match key.chars().next() {
+        Some('0'..='9') => key.parse().ok(),
+        Some('+' | '-') => None,
+        _ => Some(0),
+    }
 }
 
 const FNV_START: u64 = 14_695_981_039_346_656_037;

@@ -148,9 +148,10 @@ impl Operator for Remote {
         let (service, request) = (self.service.clone(), self.request(input));
         let reason_to_stop = || context.is_stopped().then(|| Shortfall::OutOfTime.into());
         match run_watched(move || service.call(&request), reason_to_stop).map_err(|error| error.prefixed(NAME)) {
+            Ok(Value::Nil) => output.depends_on("an answer that is null"),
             Ok(answer) => self.write(&answer, input.item_count(), output),
             Err(error) if self.fail_on_error || error.shortfall.is_some() => return Err(error),
-            Err(error) => output.set_warning(error.to_string()), // REMOTE-15
+            Err(error) => output.warn_of(error), // REMOTE-15
         }
         Ok(())
     }

@@ -42,6 +42,9 @@ impl Operator for Lookup {
             return Err(format!("{NAME}: resource {name} is {found}, want map[string]any").into()); // LOOKUP-10
         };
         for (row, value) in input.column(&self.from).enumerate() {
+            if value.as_f64().is_none() && value.holds_a_large_int() {
+                output.depends_on("the text of an int64 above 2^53 inside a list or map");
+            }
             let entry = key(value).and_then(|key| table.get(&key));
             if let Some(found) = entry.or(self.default.as_ref()) {
                 output.set_item(row, &self.to, found.clone());
@@ -56,13 +59,8 @@ fn key(value: &Value) -> Option<String> {
     match value {
         Value::Nil => None,
         Value::Int(int) => Some(int.to_string()),
-        Value::Float(float) if is_an_int64(*float) => Some((*float as i64).to_string()),
+        Value::Float(float) if float.fract() == 0.0 && !value.is_beyond_int64() => Some((*float as i64).to_string()),
         Value::Float(float) => Some(float.to_string()),
         _ => Some(display_form(value)),
     }
-}
-
-fn is_an_int64(float: f64) -> bool {
-    let bound = 2f64.powi(63);
-    float.fract() == 0.0 && -bound <= float && float < bound
 }

@@ -29,6 +29,25 @@ pub struct Config {
 
 impl Config {
     pub fn parse(text: &str, profile: Profile) -> Result<Self, ConfigError> {
+        let Document { operators, sub_flows, groups, contract, storage_mode, resources } =
+            Document::read(text, profile)?;
+        check(&operators, &groups)?;
+        Ok(Self { operators: sequence::expand(operators, &sub_flows, &groups)?, contract, storage_mode, resources })
+    }
+}
+
+/// A config whose values have the right types, before any name in it is looked up.
+pub(crate) struct Document {
+    pub operators: BTreeMap<String, OperatorConfig>,
+    pub sub_flows: Flows,
+    pub groups: Flows,
+    contract: Metadata,
+    storage_mode: StorageMode,
+    resources: Resources,
+}
+
+impl Document {
+    pub fn read(text: &str, profile: Profile) -> Result<Self, ConfigError> {
         let root = json::parse_value(text, limits::CONFIG_MEMORY).map_err(|error| match error {
             JsonError::Malformed(cause) => ConfigError::Malformed(cause),
             JsonError::Unspecified(cause) => ConfigError::Unspecified(cause),
@@ -53,9 +72,7 @@ impl Config {
         for (name, keys) in pipeline_config.object("operators")?.members()? {
             operators.insert(name.clone(), OperatorConfig::parse(name, keys, debug, profile)?);
         }
-
-        check(&operators, &groups)?;
-        Ok(Self { operators: sequence::expand(operators, &sub_flows, &groups)?, contract, storage_mode, resources })
+        Ok(Self { operators, sub_flows, groups, contract, storage_mode, resources })
     }
 }
 

@@ -5,7 +5,7 @@ pub(crate) mod declarations;
 pub(crate) mod document;
 mod object;
 pub(crate) mod operator_config;
-mod sequence;
+pub(crate) mod sequence;
 
 pub use self::document::Config;
 pub use self::operator_config::OperatorConfig;

@@ -72,7 +72,7 @@ impl OperatorConfig {
     }
 
     /// SKIP-3.
-    pub(super) fn check_guards(&self) -> Result<(), ConfigError> {
+    pub(crate) fn check_guards(&self) -> Result<(), ConfigError> {
         for guard in &self.skip {
             if !guard.starts_with('_') {
                 return Err(self.error(OperatorConfigError::PublicSkipField(guard.clone())));

@@ -16,7 +16,8 @@ pub enum JsonError {
     /// It is not JSON.
     #[error("{0}")]
     Malformed(String),
-    /// It has one key twice in an object, and the engines disagree on which counts.
+    /// Engines read it differently. It has one key twice in an object, a number too large for a float64, a lone
+    /// surrogate or a byte order mark.
     #[error("{0}")]
     Unspecified(String),
     /// It is too large or too deep.
@@ -43,7 +44,8 @@ pub fn parse_value(text: &str, max_bytes: usize) -> Result<Value, JsonError> {
         return Err(JsonError::Limit(Limit { limit: limits::JSON_DEPTH, what: "levels of list or object" }));
     }
     let cause = json_syntax::explain(text, &error);
-    Err(if builder.met_duplicate_key { JsonError::Unspecified(cause) } else { JsonError::Malformed(cause) })
+    let is_open = builder.met_duplicate_key || json_syntax::some_engines_accept(text, &error);
+    Err(if is_open { JsonError::Unspecified(cause) } else { JsonError::Malformed(cause) })
 }
 
 impl Serialize for Value {

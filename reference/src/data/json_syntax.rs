@@ -29,6 +29,12 @@ pub fn explain(text: &str, error: &serde_json::Error) -> String {
     }
 }
 
+/// Whether the parser stopped at a byte order mark, a number too large for a float64, or a lone surrogate.
+pub fn some_engines_accept(text: &str, error: &serde_json::Error) -> bool {
+    let causes = ["number out of range", "lone leading surrogate", "unexpected end of hex escape"];
+    text.starts_with('\u{feff}') || causes.iter().any(|cause| error.to_string().starts_with(cause))
+}
+
 fn common_mistake(from_fault: &str) -> Option<&'static str> {
     if from_fault.starts_with(['/', '#']) {
         Some("JSON has no comments")

@@ -113,6 +113,22 @@ impl Value {
         }
     }
 
+    /// Whether it is, or has inside it, an int64 above 2^53. The specification leaves the text of those open.
+    pub(crate) fn holds_a_large_int(&self) -> bool {
+        match self {
+            Value::Int(int) => int.unsigned_abs() > 1 << 53,
+            Value::List(list) => list.iter().any(Value::holds_a_large_int),
+            Value::Map(map) => map.values().any(Value::holds_a_large_int),
+            _ => false,
+        }
+    }
+
+    /// Whether it is a number outside the range of int64.
+    pub(crate) fn is_beyond_int64(&self) -> bool {
+        let bound = 2f64.powi(63);
+        matches!(self, Value::Float(float) if !(-bound..bound).contains(float))
+    }
+
     /// A map with these entries.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
         entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<Row>().into()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::budget::{Budget, Lease};
 use crate::base::limits::Limit;
+use crate::base::operator_error::OperatorError;
 use crate::data::size;
 use crate::data::value::{Row, Value};
 use crate::operator::index::Index;
@@ -32,7 +33,7 @@ pub struct OperatorOutput {
     pub(crate) added_items: Vec<Row>,
     pub(crate) removed_items: BTreeSet<i64>,
     pub(crate) item_order: Option<Vec<i64>>,
-    pub(crate) warning: Option<String>,
+    pub(crate) warning: Option<OperatorError>,
     /// The first thing that the operator did whose result the specification leaves open.
     pub(crate) unspecified: Option<String>,
     pub(crate) memory: Lease,
@@ -88,9 +89,17 @@ impl OperatorOutput {
 
     /// Reports a problem without stopping the request (FAIL-1). The first call counts (FAIL-2).
     pub fn set_warning(&mut self, warning: impl Into<String>) {
-        if self.warning.is_none() {
-            self.warning = Some(warning.into());
-        }
+        self.warn_of(warning.into().into());
+    }
+
+    /// As [`set_warning`](Self::set_warning), in words that are specified only if the error's are.
+    pub(crate) fn warn_of(&mut self, error: OperatorError) {
+        self.warning.get_or_insert(error);
+    }
+
+    /// Says that another right engine may give another output, because the specification leaves `what` open.
+    pub(crate) fn depends_on(&mut self, what: &str) {
+        self.unspecified.get_or_insert_with(|| what.to_owned());
     }
 
     fn has_room(&mut self, bytes: impl FnOnce() -> usize) -> bool {

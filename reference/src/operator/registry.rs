@@ -135,6 +135,10 @@ impl Registry {
         self.types.values().map(|(schema, _)| schema)
     }
 
+    pub(crate) fn schema(&self, type_name: &str) -> Option<&Schema> {
+        self.types.get(type_name).map(|(schema, _)| schema)
+    }
+
     /// Checks an operator's type and params, and runs its Init.
     pub(crate) fn build(&self, name: &str, params: &Params) -> Result<(&Schema, Box<dyn Operator>), RegistryError> {
         let Some((schema, init)) = self.types.get(name) else {

@@ -8,7 +8,7 @@ use crate::base::profile::Profile;
 use crate::base::run_error::{ExecuteError, Target};
 use crate::data::frame::Frame;
 use crate::data::value::Value;
-use crate::operator::index::check_index;
+use crate::operator::index::{Index, check_index};
 use crate::operator::output::{ColumnWrite, OperatorOutput};
 
 /// The field that names the Recall that added a row.
@@ -44,10 +44,7 @@ impl OperatorOutput {
     pub fn apply_output(self, frame: &mut dyn Frame, source: Option<&str>) -> Result<(), ExecuteError> {
         self.check_writes(frame.item_count())?;
         self.check_columns(frame.item_count())?;
-        let mut removed = BTreeSet::new();
-        for &index in &self.removed_items {
-            removed.insert(check_index("RemoveItem", index, frame.item_count())?);
-        }
+        let removed = self.check_removals(frame.item_count())?;
         let order = match &self.item_order {
             Some(order) => Some(check_order(order, frame.item_count() - removed.len())?),
             None => None,
@@ -105,6 +102,15 @@ impl OperatorOutput {
             }
         }
         Ok(())
+    }
+
+    /// WRITE-13, WRITE-14.
+    fn check_removals(&self, count: usize) -> Result<BTreeSet<usize>, ExecuteError> {
+        let mut outside = self.removed_items.iter().filter(|index| index.within(count).is_none());
+        if let (Some(&index), Some(_)) = (outside.next(), outside.next()) {
+            return Err(ExecuteError::RemovalsOutOfRange { index, count });
+        }
+        self.removed_items.iter().map(|&index| check_index("RemoveItem", index, count)).collect()
     }
 
     fn check_added_items(&self) -> Result<(), ExecuteError> {

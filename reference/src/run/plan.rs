@@ -142,7 +142,7 @@ fn load_step(
     Ok(Step { inputs: InputSpec::new(&config, profile), kind: schema.kind, config, operator, templates, profile })
 }
 
-fn check_data_parallel(config: &OperatorConfig, schema: &Schema) -> Result<(), ValidationError> {
+pub(crate) fn check_data_parallel(config: &OperatorConfig, schema: &Schema) -> Result<(), ValidationError> {
     let shards = config.data_parallel;
     if shards < 0 {
         Err(ValidationError::NegativeShards(shards)) // PARALLEL-2
@@ -160,7 +160,7 @@ fn check_data_parallel(config: &OperatorConfig, schema: &Schema) -> Result<(), V
 }
 
 /// An operator has the markers of its type beside those of its keys (DAG-4).
-fn add_markers(config: &mut OperatorConfig, schema: &Schema) -> Result<(), OperatorConfigError> {
+pub(crate) fn add_markers(config: &mut OperatorConfig, schema: &Schema) -> Result<(), OperatorConfigError> {
     let markers = &mut config.row_set;
     markers.consumes |= schema.row_set.consumes;
     markers.mutates |= schema.row_set.mutates;
@@ -175,7 +175,7 @@ fn add_markers(config: &mut OperatorConfig, schema: &Schema) -> Result<(), Opera
 }
 
 /// An operator learns its field lists, without its guards (LIFE-6, LIFE-7).
-fn set_metadata(operator: &mut dyn Operator, config: &OperatorConfig) -> Result<(), OperatorConfigError> {
+pub(crate) fn set_metadata(operator: &mut dyn Operator, config: &OperatorConfig) -> Result<(), OperatorConfigError> {
     let guards: BTreeSet<&String> = config.skip.iter().collect();
     let mut metadata = config.metadata.clone();
     metadata.common_input.retain(|field| !guards.contains(field));

@@ -181,7 +181,8 @@ impl Step {
     pub fn accept(&self, context: &Context, input: &OperatorInput, output: OperatorOutput) -> Result<Pending, Error> {
         output.check_type(self.kind, self.profile).map_err(|cause| self.error(cause))?;
         let mut trace = Trace::new(&self.config.name);
-        trace.warning = output.warning.clone();
+        trace.warning = output.warning.as_ref().map(ToString::to_string);
+        trace.warning_is_specified = output.warning.as_ref().is_none_or(|warning| warning.wording_is_specified);
         trace.unspecified = output.unspecified.clone();
         let mut snapshot_memory = context.budget.memory.empty_lease();
         if self.config.debug {

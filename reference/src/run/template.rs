@@ -58,6 +58,7 @@ impl Templates {
             // TEMPLATE-6 to TEMPLATE-8.
             let text = match value {
                 Value::Int(count) if template.may_be_a_count => count.to_string(),
+                _ if value.holds_a_large_int() => return Err(ExecuteError::TemplateLargeInteger { param }),
                 _ => display_form(value),
             };
             if template.is_text {

@@ -29,6 +29,8 @@ pub struct Trace {
     pub skipped: bool,
     /// The text of its first `SetWarning`.
     pub warning: Option<String>,
+    /// Whether every engine has to word that warning so.
+    pub(crate) warning_is_specified: bool,
     /// With `debug`: `common` and `items` as the operator saw them.
     pub input_snapshot: Option<Value>,
     /// With `debug`: `common_writes`, `item_writes`, `added_items` and `removed_items`.
@@ -44,6 +46,7 @@ impl Trace {
             operator: operator.to_owned(),
             skipped: false,
             warning: None,
+            warning_is_specified: true,
             input_snapshot: None,
             output_snapshot: None,
             unspecified: None,
@@ -81,6 +84,20 @@ impl Execution {
             }
         }
         warnings
+    }
+
+    /// The warnings as a case would expect them: only the operator, where the specification leaves the words open.
+    pub fn expected_warnings(&self) -> Vec<String> {
+        let mut expected = Vec::new();
+        for step in &self.trace {
+            let Some(message) = step.warning.clone() else { continue };
+            if step.warning_is_specified {
+                expected.push(Warning { operator: step.operator.clone(), message }.to_string());
+            } else {
+                expected.push(format!("operator {}", Quoted(&step.operator)));
+            }
+        }
+        expected
     }
 
     /// Why this execution says nothing of other engines: its error's shortfall, or else unspecified ground that an

@@ -10,7 +10,8 @@ impl Error {
         match self {
             // CONFIG-20 gives the words, if the other engine does not have the type either.
             Error::Registry { cause: RegistryError::NotRegistered, .. } => true,
-            Error::Config(ConfigError::Malformed(_))
+            Error::Config(ConfigError::Malformed(_) | ConfigError::OneOfSeveral { .. })
+            | Error::Execute { cause: ExecuteError::RemovalsOutOfRange { .. }, .. }
             | Error::Config(ConfigError::Operator { cause: OperatorConfigError::NotBareMarker { .. }, .. })
             | Error::Request(RequestError::Malformed(_) | RequestError::ShutDown) => false,
             _ => match self.operators_own() {
@@ -30,6 +31,7 @@ impl Error {
             | Error::Config(ConfigError::Operator { cause: AddsAndMutates | RecallNotAdditive, .. }) => {
                 self.to_string()
             }
+            Error::Config(ConfigError::OneOfSeveral { wrapped, .. }) => wrapped.clone(),
             Error::Config(_) => format!("pine: config error: {self}"),
             Error::Registry { type_name, .. } => format!("pine: registry error [{type_name}]: {self}"),
             Error::Validation { .. } | Error::Request(_) => format!("pine: validation error: {self}"),

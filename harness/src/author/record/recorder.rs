@@ -72,8 +72,10 @@ impl<'a> Recorder<'a> {
         let expect = match old {
             None => {
                 warnings.extend(tolerance::warning(&oracle.tolerance));
-                // What an engine writes to Redis is as much its answer as the result is.
-                let writes = scenario.writes_to_redis() && seen.len() == 1;
+                // What an engine writes to Redis is as much its answer as the result is. A failed request may or may
+                // not have run the operators that are independent of the one that failed.
+                let has_result = matches!(observed[0].1.runs[0].outcome, Outcome::Output(_));
+                let writes = scenario.writes_to_redis() && seen.len() == 1 && has_result;
                 Expect {
                     tolerance: oracle.tolerance,
                     redis: writes.then(|| observed[0].1.redis.clone()),
@@ -124,7 +126,7 @@ impl<'a> Recorder<'a> {
         let allowed = match oracle.allowed(scenario, observed[0].0)? {
             Ok(allowed) => allowed,
             Err(CannotTell::Timing | CannotTell::NeedsServer) => return alone(Vec::new()),
-            Err(CannotTell::Reference(Shortfall::UnspecifiedLua(open))) => {
+            Err(CannotTell::Reference(open @ (Shortfall::Unspecified(_) | Shortfall::UnspecifiedLua(_)))) => {
                 return Ok(Err(format!("a right engine could fail the case: {open}")));
             }
             Err(cause) if self.is_reference() => {

@@ -29,7 +29,7 @@ impl Get {
     /// `None` for a miss.
     fn read(&self, input: &OperatorInput, output: &mut OperatorOutput) -> Result<Option<Value>, OperatorError> {
         let Some(store) = &self.place.store else { return Ok(None) };
-        let (key, data_type) = (self.place.key(input, &self.fields.common_input), self.place.data_type()?);
+        let (key, data_type) = (self.place.key(input, &self.fields.common_input, output), self.place.data_type()?);
         let mut values = match store.read(&key, data_type) {
             Ok(values) => values,
             Err(cause) => return self.place.report(&key, &cause, output).map(|()| None),
@@ -40,7 +40,7 @@ impl Get {
         }
         if data_type == DataType::Set && values.len() > 1 {
             values.sort();
-            output.unspecified = Some("the order of the members of a Redis set".to_owned());
+            output.depends_on("the order of the members of a Redis set");
         }
         Ok(if values.is_empty() { None } else { Some(values.into_iter().map(Value::from).collect()) })
     }

@@ -39,7 +39,10 @@ pub fn schema(name: &str) -> Schema {
 }
 
 /// The display form, except that an integer which no double holds keeps its digits, and so its own key (TEXT-5).
-pub fn text(value: &Value) -> String {
+pub fn text(value: &Value, output: &mut OperatorOutput) -> String {
+    if value.holds_a_large_int() {
+        output.depends_on("the text of an int64 above 2^53");
+    }
     match value {
         Value::Int(int) if rounding_errors(value) != [0] => int.to_string(),
         _ => display_form(value),
@@ -58,9 +61,9 @@ impl Place {
     }
 
     /// REDIS-1 to REDIS-4.
-    pub fn key(&self, input: &OperatorInput, fields: &[String]) -> String {
+    pub fn key(&self, input: &OperatorInput, fields: &[String], output: &mut OperatorOutput) -> String {
         let prefix = input.templated_param("key_prefix").and_then(Value::as_str).unwrap_or(&self.key_prefix);
-        let parts: Vec<String> = fields.iter().map(|field| text(input.common(field))).collect();
+        let parts: Vec<String> = fields.iter().map(|field| text(input.common(field), output)).collect();
         format!("{prefix}{}", parts.join(":"))
     }
 
@@ -72,11 +75,11 @@ impl Place {
 
     /// A command that failed is a warning, or the operator's error (REDIS-16, REDIS-17).
     pub fn report(&self, key: &str, cause: &str, output: &mut OperatorOutput) -> Outcome {
-        let message = format!("{}: key {}: {cause}", self.operator, Quoted(key));
+        let error = OperatorError::unspecified(format!("{}: key {}: {cause}", self.operator, Quoted(key)));
         if self.fail_on_error {
-            return Err(OperatorError::unspecified(message));
+            return Err(error);
         }
-        output.set_warning(message);
+        output.warn_of(error);
         Ok(())
     }
 

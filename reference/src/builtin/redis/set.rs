@@ -35,7 +35,9 @@ fn ttl(params: &Params) -> Result<i64, OperatorError> {
     match params.0.get("ttl") {
         None => Ok(0),
         Some(ttl) if ttl.as_str().and_then(bare_marker).is_some() => Ok(0),
-        Some(ttl) => ttl.as_i64().ok_or_else(|| format!("{NAME}: ttl must be numeric, got {}", type_name(ttl)).into()),
+        Some(ttl) => ttl
+            .as_i64()
+            .ok_or_else(|| OperatorError::unspecified(format!("{NAME}: ttl must be numeric, got {}", type_name(ttl)))),
     }
 }
 
@@ -50,15 +52,18 @@ impl Operator for Set {
 
     fn execute(&self, _: &Context, input: &OperatorInput, output: &mut OperatorOutput) -> Outcome {
         let Some(store) = &self.place.store else { return Ok(()) };
-        let (key, data_type) = (self.place.key(input, &self.key_fields), self.place.data_type()?);
+        let (key, data_type) = (self.place.key(input, &self.key_fields, output), self.place.data_type()?);
         let values = match (data_type, input.common(&self.value_field)) {
             (DataType::String, Value::Str(string)) => vec![string.to_string()],
             (DataType::List | DataType::Set, Value::List(list)) if !list.is_empty() => {
-                list.iter().map(text).collect() // REDIS-10
+                list.iter().map(|element| text(element, output)).collect() // REDIS-10
             }
             _ => return Ok(()), // REDIS-12
         };
         let ttl = input.templated_param("ttl").and_then(Value::as_i64).unwrap_or(self.ttl);
+        if i32::try_from(ttl).is_err() {
+            output.depends_on("a ttl beyond 32 bits");
+        }
         let ttl_seconds = if ttl > 0 { Some(ttl as u64) } else { None };
         match store.write(&key, Entry::new(data_type, values, ttl_seconds)) {
             Ok(()) => Ok(()),

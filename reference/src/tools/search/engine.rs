@@ -13,8 +13,8 @@ use crate::tools::search::{exhaustive, order, reduced};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcomes {
-    /// Each different one, with that of pipeline order first. A failure has no trace, since any number of independent
-    /// operators may have finished before it.
+    /// Each different one, with that of pipeline order first. Any number of independent operators may have finished
+    /// before a failure, so its trace has only those that met unspecified ground.
     pub allowed: Vec<Execution>,
     /// False if the search met its bound, so that there may be more.
     pub complete: bool,
@@ -40,7 +40,7 @@ impl Engine {
         let searched = self.with_frame(request, context, |plan, frame, context| {
             reduced::search(plan, frame, context, prefer, &mut listing)
         });
-        SearchEnd::of(searched.unwrap_or_else(|refusal| listing.add_failure(refusal)))
+        SearchEnd::of(searched.unwrap_or_else(|refusal| listing.add_failure(refusal, Vec::new())))
     }
 
     /// Every outcome that [`search`](Self::search) finds within `max_states`.
@@ -56,7 +56,7 @@ impl Engine {
             let searched = self.with_frame(request, context, |plan, frame, context| {
                 exhaustive::search(plan, frame, context, &mut listing)
             });
-            SearchEnd::of(searched.unwrap_or_else(|refusal| listing.add_failure(refusal)))
+            SearchEnd::of(searched.unwrap_or_else(|refusal| listing.add_failure(refusal, Vec::new())))
         })
     }
 

@@ -33,7 +33,7 @@ pub struct Listing<'a> {
     states_left: usize,
     successes: HashSet<Digest>,
     /// An error cannot be hashed, so its message picks the few to compare it with.
-    failures: HashMap<String, Vec<Error>>,
+    failures: HashMap<String, Vec<Execution>>,
 }
 
 impl<'a> Listing<'a> {
@@ -59,13 +59,14 @@ impl<'a> Listing<'a> {
         self.hand_over(Execution::new(Ok(response), trace))
     }
 
-    pub fn add_failure(&mut self, error: Error) -> Searching {
+    pub fn add_failure(&mut self, error: Error, trace: Vec<Option<Trace>>) -> Searching {
         let alike = self.failures.entry(error.to_string()).or_default();
-        if alike.contains(&error) {
+        let failure = Execution::new(Err(error), trace);
+        if alike.contains(&failure) {
             return Ok(());
         }
-        alike.push(error.clone());
-        self.hand_over(error.into())
+        alike.push(failure.clone());
+        self.hand_over(failure)
     }
 
     fn hand_over(&mut self, execution: Execution) -> Searching {

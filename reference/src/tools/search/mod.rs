@@ -9,7 +9,7 @@ pub mod engine;
 mod exhaustive;
 mod footprint;
 pub mod listing;
-mod order;
+pub mod order;
 mod races;
 mod redis;
 mod reduced;

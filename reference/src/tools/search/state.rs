@@ -79,7 +79,10 @@ impl<'a> State<'a> {
         let Err(errors) = moved else { return Ok(()) };
         self.movers.remove(&mover);
         self.stages[mover.position] = Stage::Failed;
-        errors.into_iter().try_for_each(|error| listing.add_failure(error))
+        // The failure may follow from what an earlier operator was free to do otherwise.
+        let doubtful = self.trace.iter().flatten().filter(|step| step.unspecified.is_some());
+        let trace: Vec<Option<Trace>> = doubtful.cloned().map(Some).collect();
+        errors.into_iter().try_for_each(|error| listing.add_failure(error, trace.clone()))
     }
 
     fn read(&mut self, mover: Mover, runs: &mut Runs) -> Result<(), Vec<Error>> {
