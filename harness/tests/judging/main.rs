@@ -13,5 +13,5 @@ mod runner_output;
 mod scripts;
 mod switches;
 mod traceability;
-mod unspecified_lua;
 mod unspecified;
+mod unspecified_lua;

@@ -19,10 +19,8 @@ pub struct Context {
     log: Option<Arc<Log>>,
     pub(crate) stop: Stop,
     pub(crate) budget: Budget,
-    /// Set where operators and shards take turns on one thread, so that none can wait for another.
-    pub(crate) is_on_one_thread: bool,
-    /// Whatever one of the suite's tools needs to have at hand. A plain request has none.
-    extension: Option<Arc<dyn Any + Send + Sync>>,
+    /// Whatever the suite's tools need to have at hand. A plain request has none.
+    extensions: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Default for Context {
@@ -41,8 +39,7 @@ impl Context {
             log: None,
             stop: Stop::default(),
             budget: Budget::new(),
-            is_on_one_thread: false,
-            extension: None,
+            extensions: Vec::new(),
         }
     }
 
@@ -95,13 +92,14 @@ impl Context {
         }
     }
 
-    pub(crate) fn with_extension(self, extension: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { extension: Some(extension), ..self }
+    pub(crate) fn with_extension(mut self, extension: Arc<dyn Any + Send + Sync>) -> Self {
+        self.extensions.push(extension);
+        self
     }
 
-    /// The extension, if it is a `T`.
+    /// The latest extension that is a `T`.
     pub(crate) fn extension<T: Any>(&self) -> Option<&T> {
-        self.extension.as_ref()?.downcast_ref()
+        self.extensions.iter().rev().find_map(|extension| extension.downcast_ref())
     }
 
     /// A context that is cancelled with this one, and can also be cancelled alone.

@@ -17,7 +17,7 @@ pub struct OperatorInput {
     pub(crate) row_count: usize,
     pub(crate) templated: Row,
     pub(crate) memory: Arc<Lease>,
-    /// Whether anyone has asked for the number of rows. The search for allowed outcomes needs to know.
+    /// Whether the operator has asked for the number of rows, which is all that it can read undeclared (READ-2).
     pub(crate) rows_were_counted: Flag,
 }
 

@@ -1,15 +1,16 @@
 //! What an operator is.
 
+use std::any::Any;
+
 use crate::base::operator_error::OperatorError;
 use crate::config::declarations::Metadata;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
-use crate::operator::redis::Redis;
 
 /// Init is the function given to [`Registry::register`](crate::Registry::register). The rest of an operator's life is
 /// here, in order.
-pub trait Operator: Send + Sync {
+pub trait Operator: Any + Send + Sync {
     /// Where the ready-made [`set_metadata`](Self::set_metadata) keeps the field lists.
     fn metadata_holder(&mut self) -> Option<&mut MetadataHolder> {
         None
@@ -36,18 +37,6 @@ pub trait Operator: Send + Sync {
     #[doc(alias = "Closer")]
     fn close(&self) -> Result<(), OperatorError> {
         Ok(())
-    }
-
-    /// The Redis that it reads, for the schedule search.
-    #[doc(hidden)]
-    fn redis_read(&self) -> Option<&dyn Redis> {
-        None
-    }
-
-    /// The Redis that it writes to, for the schedule search.
-    #[doc(hidden)]
-    fn redis_written(&self) -> Option<&dyn Redis> {
-        None
     }
 }
 

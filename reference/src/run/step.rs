@@ -160,8 +160,7 @@ impl Step {
 
     /// Executes the operator, or all its shards, on this thread, and accepts the output.
     pub fn execute_in_order(&self, context: &Context, input: &OperatorInput) -> Result<Pending, Vec<Error>> {
-        let mut context = context.child();
-        context.is_on_one_thread = true;
+        let context = context.child().with_extension(Arc::new(OnOneThread));
         let output = match context.proxy() {
             None => self.execute_all_shards(&context, input)?,
             Some(proxy) => proxy.execute(self, &context, input)?,
@@ -213,6 +212,9 @@ impl Step {
         Error::Execute { operator: self.config.name.clone(), cause: cause.into() }
     }
 }
+
+/// Marks a context in which operators and shards take turns on one thread, so that none can wait for another.
+pub(crate) struct OnOneThread;
 
 /// A tool that is called in place of [`Step::execute_all_shards`], where a request runs on one thread.
 pub(crate) trait Proxy: Any + Send + Sync {

@@ -2,6 +2,7 @@
 
 use crate::base::operator_error::OperatorError;
 use crate::builtin::redis::key::{Place, Stores, schema};
+use crate::builtin::redis::store::DataType;
 use crate::builtin::support::Outcome;
 use crate::config::declarations::Metadata;
 use crate::data::value::Value;
@@ -9,13 +10,12 @@ use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::interface::Operator;
 use crate::operator::output::OperatorOutput;
-use crate::operator::redis::{DataType, Redis};
 use crate::operator::registry::Registry;
 
 const NAME: &str = "transform_redis_get";
 
-struct Get {
-    place: Place,
+pub(super) struct Get {
+    pub place: Place,
     fields: Metadata,
 }
 
@@ -68,9 +68,5 @@ impl Operator for Get {
 
     fn close(&self) -> Outcome {
         self.place.close()
-    }
-
-    fn redis_read(&self) -> Option<&dyn Redis> {
-        self.place.store.as_deref()
     }
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use crate::base::operator_error::OperatorError;
 use crate::base::operator_type::OperatorType;
 use crate::base::quoted::Quoted;
+use crate::builtin::redis::store::{DataType, Redis};
 use crate::builtin::support::Outcome;
 use crate::config::declarations::Params;
 use crate::data::text::{display_form, rounding_errors};
 use crate::data::value::Value;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
-use crate::operator::redis::{DataType, Redis};
 use crate::operator::registry::Schema;
 
 /// By the name of a resource.

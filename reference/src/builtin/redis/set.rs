@@ -2,6 +2,7 @@
 
 use crate::base::operator_error::OperatorError;
 use crate::builtin::redis::key::{Place, Stores, schema, text};
+use crate::builtin::redis::store::{DataType, Entry};
 use crate::builtin::support::Outcome;
 use crate::config::declarations::{Metadata, Params};
 use crate::data::text::type_name;
@@ -10,14 +11,13 @@ use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::interface::Operator;
 use crate::operator::output::OperatorOutput;
-use crate::operator::redis::{DataType, Entry, Redis};
 use crate::operator::registry::Registry;
 use crate::run::template::bare_marker;
 
 const NAME: &str = "transform_redis_set";
 
-struct Set {
-    place: Place,
+pub(super) struct Set {
+    pub place: Place,
     ttl: i64,
     key_fields: Vec<String>,
     value_field: String,
@@ -73,9 +73,5 @@ impl Operator for Set {
 
     fn close(&self) -> Outcome {
         self.place.close()
-    }
-
-    fn redis_written(&self) -> Option<&dyn Redis> {
-        self.place.store.as_deref()
     }
 }

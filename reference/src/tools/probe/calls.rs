@@ -10,6 +10,7 @@ use crate::operator::context::Context;
 use crate::operator::index::Index;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
+use crate::run::step::OnOneThread;
 use crate::tools::probe::{Probe, typed};
 
 /// The longest that `sleep` or `await_cancel` waits.
@@ -103,7 +104,7 @@ impl Run<'_> {
 
     /// Waits until a whole party has come to the place. Only `saw` shows whether it did, so no outcome depends on it.
     fn meet(&mut self, place: &str, party: u64) -> Outcome {
-        if self.context.is_on_one_thread {
+        if self.context.extension::<OnOneThread>().is_some() {
             self.saw.push(false.into());
             return Ok(());
         }

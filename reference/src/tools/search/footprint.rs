@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::builtin::redis;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
 use crate::run::step::Step;
@@ -48,10 +49,10 @@ impl Footprint {
         if config.row_set.mutates {
             footprint.write_back_writes.insert(Part::Rows);
         }
-        if step.operator.redis_read().is_some() {
+        if redis::read_by(&*step.operator).is_some() {
             footprint.input_reads.insert(Part::Redis);
         }
-        if step.operator.redis_written().is_some() {
+        if redis::written_by(&*step.operator).is_some() {
             footprint.write_back_writes.insert(Part::Redis);
         }
         footprint

@@ -2,10 +2,11 @@
 //!
 //! An operator reads Redis as it builds its input, and writes to it with its write-back. All stores count as one.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 
+use crate::builtin::redis::{Contents, MemoryRedis, read_by, written_by};
 use crate::operator::interface::Operator;
-use crate::operator::redis::Contents;
 
 #[derive(Clone, Default, Hash)]
 pub struct RedisWrites {
@@ -15,22 +16,25 @@ pub struct RedisWrites {
 }
 
 pub fn uses_redis(operator: &dyn Operator) -> bool {
-    operator.redis_read().is_some() || operator.redis_written().is_some()
+    read_by(operator).is_some() || written_by(operator).is_some()
 }
 
 impl RedisWrites {
     /// Lets `execute` run an operator on Redis as this schedule has it.
     pub fn around<T>(&mut self, position: usize, operator: &dyn Operator, execute: impl FnOnce() -> T) -> T {
-        let store = operator.redis_read().or(operator.redis_written());
-        let Some(store) = store.and_then(|store| store.in_memory()) else { return execute() };
+        let store = read_by(operator).or(written_by(operator));
+        // Only a store in memory can take writes back.
+        let Some(store) = store.and_then(|store| (store as &dyn Any).downcast_ref::<MemoryRedis>()) else {
+            return execute();
+        };
         // A writer gets an empty store, so what that holds afterwards is what it wrote.
         let at_the_start = store.replace(Contents::new());
-        if operator.redis_read().is_some() {
+        if read_by(operator).is_some() {
             store.replace(at_the_start.clone().into_iter().chain(self.done.clone()).collect());
         }
         let executed = execute();
         let afterwards = store.replace(at_the_start);
-        if operator.redis_written().is_some() {
+        if written_by(operator).is_some() {
             self.pending.insert(position, afterwards);
         }
         executed

@@ -1,8 +1,7 @@
 //! The little of Redis that the two operators use.
 
+use std::any::Any;
 use std::collections::BTreeMap;
-
-use crate::operator::memory_redis::MemoryRedis;
 
 /// All that a Redis holds, by key.
 pub type Contents = BTreeMap<String, Entry>;
@@ -54,7 +53,7 @@ impl Entry {
 }
 
 /// A Redis. An error is in the client's own words.
-pub trait Redis: Send + Sync {
+pub trait Redis: Any + Send + Sync {
     /// The values at a key, or none if there is no such key. It fails if the key holds another type.
     fn read(&self, key: &str, data_type: DataType) -> Result<Vec<String>, String>;
 
@@ -63,10 +62,4 @@ pub trait Redis: Send + Sync {
 
     /// Lets go of any connection, because the engine is being closed (RELOAD-5).
     fn close(&self) {}
-
-    /// The schedule search can take back writes only to a store in memory.
-    #[doc(hidden)]
-    fn in_memory(&self) -> Option<&MemoryRedis> {
-        None
-    }
 }

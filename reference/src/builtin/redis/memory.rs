@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::base::panics::NO_PANIC;
-use crate::operator::redis::{Contents, DataType, Entry, Redis};
+use crate::builtin::redis::store::{Contents, DataType, Entry, Redis};
 
 /// A clone is the same store. A schedule search leaves it as it was.
 #[derive(Clone, Debug)]
@@ -50,9 +50,5 @@ impl Redis for MemoryRedis {
     fn write(&self, key: &str, entry: Entry) -> Result<(), String> {
         self.reach()?.lock().expect(NO_PANIC).insert(key.to_owned(), entry);
         Ok(())
-    }
-
-    fn in_memory(&self) -> Option<&MemoryRedis> {
-        Some(self)
     }
 }
