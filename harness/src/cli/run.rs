@@ -141,7 +141,6 @@ impl Args {
         flags.extend(baseline.map(|path| format!("--baseline {}", shell_quote(&path.to_string_lossy()))));
         flags.extend(self.engine.driving.timeout_flag());
         flags.extend(self.engine.driving.allowing.flags());
-        flags.extend(self.engine.driving.allowing.flags());
         flags
     }
 }

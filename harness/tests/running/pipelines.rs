@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::project::{MARKUP, Project, Ran, assert_inert};
 
-const RIGHT: &str = "--adapter 'pine-conform adapter --profile nullable'";
+pub const RIGHT: &str = "--adapter 'pine-conform adapter --profile nullable'";
 
-fn config(operators: Value) -> Value {
+pub fn config(operators: Value) -> Value {
     let names = Vec::from_iter(operators.as_object().unwrap().keys());
     json!({
         "storage_mode": "row",
@@ -16,13 +16,13 @@ fn config(operators: Value) -> Value {
     })
 }
 
-fn lua(body: &str, inputs: Value, output: &str) -> Value {
+pub fn lua(body: &str, inputs: Value, output: &str) -> Value {
     json!({"type_name": "transform_by_lua", "lua_script": format!("function f() {body} end"), "function_for_item": "f",
         "$metadata": {"item_input": inputs, "item_output": [output]}})
 }
 
 /// The result shows `half` only through the order of its rows.
-fn ranking() -> Value {
+pub fn ranking() -> Value {
     config(json!({
         "feed": {"type_name": "recall_feed", "dsn": "secret", "$metadata": {"item_output": ["id", "score"]}},
         "halve": lua("return math.floor(score / 2)", json!(["score"]), "half"),
@@ -31,7 +31,7 @@ fn ranking() -> Value {
 }
 
 /// Probes play the part of a team's operators, since the reference's adapter has them.
-fn with_real_operators(ids: [i32; 3]) -> Value {
+pub fn with_real_operators(ids: [i32; 3]) -> Value {
     let rows = ids.iter().zip([3, 2, 5]).map(|(id, score)| json!(["add_item", {"id": id, "score": score}]));
     let mut config = config(json!({
         "feed": {"type_name": "recall_probe", "calls": Vec::from_iter(rows), "$metadata": {"item_output": ["id", "score"]}},
@@ -43,7 +43,7 @@ fn with_real_operators(ids: [i32; 3]) -> Value {
     config
 }
 
-fn project(config: &Value) -> Project {
+pub fn project(config: &Value) -> Project {
     let project = Project::new(&[]);
     project.write("config.json", config.to_string());
     project.write("request.json", "{\n  \"common\": {},\n  \"items\": [\n    ]\n}\n");
@@ -56,7 +56,7 @@ pub fn tampered(project: &Project, script: &str) -> &'static str {
     "--adapter 'sh engine.sh'"
 }
 
-fn command(project: &Project, name: &str, flags: &str) -> Ran {
+pub fn command(project: &Project, name: &str, flags: &str) -> Ran {
     project.shell(&format!("pine-conform {name} --config config.json --request request.json {flags}"))
 }
 

@@ -120,6 +120,16 @@ impl Project {
         Ran { status: output.status.code(), stdout, stderr }
     }
 
+    /// The command line's own list of its commands.
+    pub fn command_names(&self) -> Vec<String> {
+        let help = self.shell("pine-conform --help").stdout;
+        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        let names = listed.filter_map(|line| line[2..].split(' ').next().filter(|name| !name.is_empty()));
+        let names = Vec::from_iter(names.map(str::to_owned));
+        assert!(names.iter().any(|name| name == "run"), "{help}");
+        names
+    }
+
     /// Runs a subcommand on this project's cases.
     pub fn command(&self, name: &str, arguments: &str) -> Ran {
         self.shell(&format!("pine-conform {name} --cases cases --spec spec.md {arguments}"))

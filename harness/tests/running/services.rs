@@ -116,11 +116,7 @@ fn new(project: &Project, flags: &str) -> Ran {
 #[test]
 fn the_table_has_every_command_and_each_that_drives_an_engine_takes_the_flags() {
     let project = Project::new(&[]);
-    let help = project.shell("pine-conform --help").stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = Vec::from_iter(listed.filter_map(|line| line[2..].split(' ').next().filter(|name| !name.is_empty())));
-    assert!(names.contains(&"run"), "{help}");
-    for name in names {
+    for name in project.command_names() {
         let (_, arguments) =
             COMMANDS.iter().find(|line| line.0 == name).unwrap_or_else(|| panic!("no line for {name}"));
         let help = project.shell(&format!("pine-conform help {name}")).stdout;

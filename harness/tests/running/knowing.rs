@@ -1,0 +1,152 @@
+//! A known failure explains only its own symptom, and only on its own engine.
+
+use serde_json::{Value, json};
+
+use crate::pipelines::{command, config, project};
+use crate::project::Project;
+
+const ROUNDS: &str = "s/9007199254740995/9007199254740996/g";
+const SORTS_BACKWARDS: &str = r#"s/\\"desc\\"/\\"asc\\"/"#;
+
+/// The flags of the reference under another name, after `sed` has had its way with each job.
+pub fn engine(project: &Project, name: &str, script: &str) -> String {
+    let rename = format!(r#"s/"engine":"[a-z-]*"/"engine":"{name}"/"#);
+    let line = format!("sed -u '{script}' | pine-conform adapter --profile nullable | sed -u '{rename}'");
+    project.write(&format!("{name}.sh"), line);
+    format!("--adapter 'sh {name}.sh'")
+}
+
+/// A sort, and a request for each pair of ids.
+fn sorting(ids: &[[u64; 2]]) -> Project {
+    let sort = json!({"type_name": "reorder_sort", "order": "desc", "$metadata": {"item_input": ["score"]}});
+    let project = project(&config(json!({"rank": sort})));
+    let request = |[a, b]: &[u64; 2]| json!({"common": {}, "items": [{"id": a, "score": 1}, {"id": b, "score": 2}]});
+    project.write("request.json", String::from_iter(ids.iter().map(|ids| format!("{}\n", request(ids)))));
+    project
+}
+
+/// Gives the engine a baseline that holds Go's rounding of large integers.
+fn knows_rounding(project: &Project, engine: &str, file: &str) {
+    let run = format!("pine-conform run {engine} value/int64-beside-floats --baseline {file} --update-baseline");
+    project.shell(&run).exits(0);
+}
+
+#[test]
+fn a_known_defect_is_named_and_is_green_with_the_baseline() {
+    let project = sorting(&[[9007199254740995, 1], [2, 3]]);
+    let go = engine(&project, "go", ROUNDS);
+    knows_rounding(&project, &go, "known.json");
+    assert_eq!(project.json("known.json")["known"][0]["defects"], json!(["int64-rounded"]));
+    command(&project, "verify", &go).exits(1);
+    command(&project, "verify", &format!("{go} --baseline known.json")).exits(0).says("int64-rounded");
+}
+
+#[test]
+fn a_rounded_id_explains_neither_an_empty_page_nor_a_wrong_order() {
+    let project = sorting(&[[9007199254740995, 1]]);
+    let go = engine(&project, "go", ROUNDS);
+    knows_rounding(&project, &go, "known.json");
+    for bug in [SORTS_BACKWARDS, r#"/9007199254740996/s/\\"items\\":\[[^]]*\]/\\"items\\":[]/"#] {
+        engine(&project, "go", &format!("{ROUNDS}; {bug}"));
+        command(&project, "verify", &format!("{go} --baseline known.json")).exits(1);
+    }
+}
+
+#[test]
+fn a_second_fault_is_not_counted_as_the_first() {
+    let project = sorting(&[[9007199254740995, 1], [2, 3], [4, 5]]);
+    let go = engine(&project, "go", ROUNDS);
+    knows_rounding(&project, &go, "known.json");
+    engine(&project, "go", &format!("{ROUNDS}; {SORTS_BACKWARDS}"));
+    let ran = command(&project, "verify", &format!("{go} --baseline known.json")).exits(1);
+    ran.says("first wrong at operator \"rank\"");
+}
+
+#[test]
+fn a_baseline_excuses_its_own_engine_only() {
+    let project = sorting(&[[9007199254740995, 1]]);
+    let (go, java) = (engine(&project, "go", ROUNDS), engine(&project, "java", ""));
+    knows_rounding(&project, &go, "go.json");
+    knows_rounding(&project, &java, "java.json");
+    let both = format!("{go} {java} --baseline go.json --baseline java.json");
+    command(&project, "verify", &both).exits(0);
+    engine(&project, "java", ROUNDS);
+    command(&project, "verify", &both).exits(1).says("on java");
+    command(&project, "verify", &format!("{java} --baseline go.json")).exits(2).warns("a baseline is for the engine");
+}
+
+#[test]
+fn another_engines_defect_is_no_cause_and_does_not_stop_accept() {
+    let project = Project::new(&[]);
+    let mine = engine(&project, "mine", ROUNDS);
+    let ran = project.shell(&format!("pine-conform run {mine} value/int64-beside-floats")).exits(1);
+    assert!(!ran.stdout.contains("int64-rounded"), "{ran:?}");
+    for engine in [mine, engine(&project, "go", ROUNDS)] {
+        let accept = format!("rm -rf cases; pine-conform accept cases --reason why {engine} value/int64-beside-floats");
+        project.shell(&accept).exits(0).says("1 case accepted");
+    }
+}
+
+#[test]
+fn a_flaky_time_out_does_not_excuse_a_wrong_answer() {
+    let project = Project::new(&[("a", "ok")]);
+    project.adapter("*copy*) answer no; continue;;");
+    let entry = json!({"case": "a", "fails": "expected a result, got a time-out", "reason": "slow", "flaky": true});
+    let known = json!({"format": 1, "suite": "0.1.0", "engine": "fake 1.0", "profile": "strict", "features": [], "known": [entry]});
+    project.write("known.json", known.to_string());
+    project.run_adapter("--baseline known.json").exits(1);
+    project.run_adapter("--baseline known.json --prune-baseline").exits(1);
+}
+
+#[test]
+fn a_change_in_the_words_of_a_lua_vm_leaves_a_failure_known() {
+    let project = Project::new(&[("a", "ok")]);
+    let fails = |words: &str| {
+        let error = format!(r#"execution error: pine: execution error in operator \"copy\": lua: {words}"#);
+        project.runner(&format!(r#"*'"a": "ok"'*) echo "{error}" >&2; exit 1;;"#));
+    };
+    fails("<string>:1: attempt to call a nil value");
+    project.run_runner("--profile strict --baseline known.json --update-baseline").exits(0);
+    fails("chunk:1: attempt to call a non-function object");
+    project.run_runner("--baseline known.json").exits(0).says("1 known");
+}
+
+#[test]
+fn accept_leaves_a_known_case_that_now_crashes_failing() {
+    let project = Project::new(&[("a", "a")]);
+    project.runner(r#"*'"a": "a"'*) answer wrong;;"#);
+    let flags = "--cli 'sh runner.sh' --profile strict --baseline known.json";
+    project.run(&format!("{flags} --update-baseline")).exits(0);
+    let before = project.read("known.json");
+    project.runner(r#"*'"a": "a"'*) exit 3;;"#);
+    project.command("accept", &format!("mine --reason why {flags}")).exits(1).says("1 left failing");
+    assert_eq!(project.read("known.json"), before);
+}
+
+#[test]
+fn accept_refuses_what_two_engines_disagree_on() {
+    let project = Project::new(&[("a", "ok")]);
+    let says = |name: &str| engine(&project, name, &format!(r#"s/\\"ok\\"/\\"{name}\\"/"#));
+    let right = engine(&project, "right", "");
+    for other in [says("two"), right] {
+        project.command("accept", &format!("mine --reason why {} {other}", says("one"))).exits(1).says("disagree");
+        assert!(!project.path("mine/a.json").exists());
+    }
+}
+
+#[test]
+fn an_update_for_another_profile_keeps_what_did_not_run_and_pruning_only_removes() {
+    let project = Project::new(&[("a", "ok")]);
+    project.add("b", &crate::project::case_with("no", "profiles", json!(["nullable"])));
+    project.run("--profile nullable --baseline known.json --update-baseline").exits(0);
+    project.run("--profile strict --baseline known.json --update-baseline a").exits(0);
+    let mut known = project.json("known.json");
+    assert_eq!(known["known"][0]["case"], "b");
+
+    (known["profile"], known["features"]) = (json!("nullable"), Value::Array(Vec::new()));
+    project.write("known.json", known.to_string());
+    project.run("--baseline known.json --prune-baseline").exits(0);
+    assert_eq!(project.read("known.json"), known.to_string());
+    std::fs::rename(project.path("cases/b.json"), project.path("cases/c.json")).unwrap();
+    project.run("--baseline known.json --update-baseline --forget-missing").exits(0).says("its reason was: ");
+}
