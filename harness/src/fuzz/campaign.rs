@@ -11,7 +11,7 @@ use super::rounds::Rounds;
 use super::summary::Summary;
 use super::vary::Variations;
 use crate::engine::Target;
-use crate::judge::{Baseline, Ledger, Player, Subject};
+use crate::judge::{Baseline, Ledger, Subject};
 use crate::model::{Shard, Suite};
 use crate::pipeline::ByReference;
 
@@ -98,13 +98,8 @@ impl<'a> Campaign<'a> {
                     None => first.error().is_none(),
                 });
                 if let Some((own, variation)) = self.own.zip(round.variation) {
-                    summary.pipeline.get_or_insert_default().add(
-                        own,
-                        variation,
-                        self.max_rows,
-                        first,
-                        Player::new(subjects),
-                    )?;
+                    let reach = summary.pipeline.get_or_insert_default();
+                    reach.add(own, variation, self.max_rows, first, &subjects[0].oracle)?;
                 }
             }
             progress(&summary);

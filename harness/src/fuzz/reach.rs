@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::vary::{Change, Variation, Variations};
 use crate::engine::run_of;
-use crate::judge::{Player, Record};
+use crate::judge::{Oracle, Record};
+use crate::model::TraceEntry;
 use crate::model::config::{Field, users_name};
-use crate::model::{Outcome, TraceEntry};
 use crate::pipeline::Pipeline;
 
 /// Which parts of a pipeline ran, and which data it cannot do without.
@@ -45,11 +45,11 @@ impl Reach {
         mut variation: Variation,
         max_rows: usize,
         first: &Record,
-        player: Player,
+        oracle: &Oracle,
     ) -> Result<()> {
         let (trial, mut trace) = (&first.trial, first.run.as_ref().and_then(|run| run.trace.clone()));
         if trace.is_none() {
-            let execution = player.subject(trial).oracle.in_pipeline_order(&trial.scenario, trial.storage)?;
+            let execution = oracle.in_pipeline_order(&trial.scenario, trial.storage)?;
             trace = execution.and_then(|execution| run_of(&execution).trace);
         }
         self.count(own.pipeline, &trace.unwrap_or_default());
@@ -61,8 +61,14 @@ impl Reach {
             return Ok(());
         };
         let what = format!("{}.{} is {}", field.side, field.name, if value.is_none() { "missing" } else { "nil" });
-        let whole = || player.play(&trial.of(own.sample(&variation, max_rows).scenario()).into());
-        if !self.stops.contains_key(&what) && matches!(whole()?.runs[0].outcome, Outcome::Output(_)) {
+        if self.stops.contains_key(&what) || own.pipeline.is_real && !variation.changes.is_empty() {
+            return Ok(());
+        }
+        let mut whole = own.sample(&variation, max_rows).scenario();
+        if own.pipeline.is_real {
+            whole = own.pipeline.with_stand_ins(&whole.request);
+        }
+        if oracle.in_pipeline_order(&whole, trial.storage)?.is_some_and(|execution| execution.result.is_ok()) {
             let line = error.message.lines().next().unwrap_or_default();
             self.stops.insert(what, line.to_owned() + &doubt_of_guesses(own.pipeline, &field, line));
         }
@@ -78,13 +84,13 @@ impl Reach {
                 (rounds.ran, rounds.skipped) = (rounds.ran + was(false), rounds.skipped + was(true))
             };
             count(self.operators.entry(name.clone()).or_default());
-            // The last guard is that of the innermost branch.
-            let guard = operator["skip"].as_array().map_or(Some(&operator["skip"]), |guards| guards.last());
-            if let Some(guard) =
-                guard.and_then(Value::as_str).filter(|guard| !guard.is_empty() && !guards.contains(guard))
-            {
-                guards.push(guard);
-                count(self.branches.entry(guard.to_owned()).or_default());
+            // The first operator under a guard tells whether its branch was taken.
+            let own = operator["skip"].as_array().map_or(std::slice::from_ref(&operator["skip"]), Vec::as_slice);
+            for guard in own.iter().filter_map(Value::as_str) {
+                if !guard.is_empty() && !guards.contains(&guard) {
+                    guards.push(guard);
+                    count(self.branches.entry(guard.to_owned()).or_default());
+                }
             }
         }
     }

@@ -105,6 +105,9 @@ impl Soak<'_> {
 
 /// For an answer that the reference cannot judge, as with an operator of the team's own.
 fn as_fresh([first, second]: &[Run; 2], run: &Run) -> Verdict {
+    if let Some(mismatch) = [first, second].into_iter().find_map(|fresh| compare::disorder(&fresh.outcome)) {
+        return Verdict::Wrong(mismatch);
+    }
     match &first.outcome {
         Outcome::Output(output) if first.outcome == second.outcome => {
             compare::judge_outcome(&[Alternative::Output(output.clone())], &run.outcome)

@@ -125,6 +125,7 @@ impl<'a> Runner<'a> {
     fn command(&self, case: &Case, storage: StorageMode) -> String {
         let mut words = vec!["pine-conform run".to_owned(), self.driver.flags()];
         words.extend(self.suite_flags.iter().cloned());
+        words.extend((self.suite.level(case) == Level::Intended).then(|| "--level intended".to_owned()));
         words.push(format!("--profile {} --storage {}", self.identity.profile, storage.name()));
         words.extend([if case.id.starts_with('-') { "--" } else { "" }.to_owned(), shell_quote(&case.id)]);
         words.retain(|word| !word.is_empty());

@@ -1,5 +1,7 @@
 //! One thing to try on one engine.
 
+use std::ops::Range;
+
 use pine_reference::StorageMode;
 use serde_json::value::RawValue;
 
@@ -47,6 +49,13 @@ impl Trial {
         (scenario.resources, scenario.downstream) = (resources.clone(), downstream.clone());
         (scenario.redis, scenario.fixed_storage) = (redis.clone(), *fixed_storage);
         Self { name: self.parts.get(position).unwrap_or(&self.name).clone(), ..self.of(scenario) }
+    }
+
+    /// For a trial whose requests all run in turn, the trial of some of them.
+    pub fn part(&self, positions: Range<usize>) -> Self {
+        let mut trial = self.only(positions.end - 1);
+        trial.scenario.session.before = self.scenario.session.before[positions.start..positions.end - 1].to_vec();
+        Self { parts: self.parts[positions].to_vec(), ..trial }
     }
 
     /// The trial of one of its requests, with those that ran before it and beside it.

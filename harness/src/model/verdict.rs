@@ -294,9 +294,9 @@ impl CaseResult {
 
 impl Report {
     pub(crate) fn new(command: &str, engine: &str, profile: Profile) -> Self {
-        let least = serde_json::json!({"format": FORMAT, "command": command, "engine": engine, "profile": profile,
+        let least = serde_json::json!({"format": FORMAT, "command": command, "engine": engine, "profile": Profile::STRICT,
             "suite": pine_spec_cases::VERSION, "results": []});
-        serde_json::from_value(least).expect("every other key has a default")
+        Self { profile, ..serde_json::from_value(least).expect("every other key has a default") }
     }
 
     /// Reads a report of any format up to [`FORMAT`]. Of a command with several engines, this is the first one's.

@@ -41,7 +41,7 @@ impl ByReference<'_> {
         let (own, is_several) = (trial.scenario.session.before.len(), trial.parts.len() > 1);
         if let Some(outcome) = observation.disorder().filter(|_| !is_several || observation.circumstances.has_died) {
             let lost = Record::of_run(trial, own, outcome.clone().into(), &observation.circumstances);
-            return if is_several && self.pipeline.is_some() { self.one_by_one(lost, player) } else { Ok(vec![lost]) };
+            return if is_several && self.pipeline.is_some() { self.in_halves(lost, player) } else { Ok(vec![lost]) };
         }
 
         let Observation { runs, circumstances, .. } = observation;
@@ -112,7 +112,8 @@ impl ByReference<'_> {
             };
             loaded.judge(request, run, Some(&witness))?
         } else if let Some(refusal) = record.error().filter(|error| error.phases == [Phase::Load]) {
-            not_run(&format!("the config does not load: {}", refusal.message))
+            let types = Vec::from_iter(real.iter().map(|operator| &*operator.type_name)).join(", ");
+            not_run(&format!("the config, with your {types}, does not load: {}", refusal.message))
         } else {
             let shows_snapshots = subject.identity.features.contains(&Feature::Adapter);
             let Some(replayed) = replay::with_probes(&played.scenario, config, &real, run).filter(|_| shows_snapshots)
@@ -142,20 +143,20 @@ impl ByReference<'_> {
         Ok(if matches!(other.verdict, Verdict::Allowed) { compared } else { other })
     }
 
-    /// A death or a time-out costs the answers of a whole batch, so each of its requests then runs by itself.
-    fn one_by_one(&self, mut lost: Record, player: Player) -> Result<Vec<Record>> {
-        let singles = Vec::from_iter((0..lost.trial.parts.len()).map(|position| Arc::new(lost.trial.only(position))));
-        let mut records = Vec::new();
-        for single in &singles {
-            records.extend(self.judge_trial(single, player, &[])?);
+    /// A death or a time-out costs the answers of a whole batch, so each half of it then runs by itself.
+    fn in_halves(&self, mut lost: Record, player: Player) -> Result<Vec<Record>> {
+        let (all, mut records, mut time) = (lost.trial.parts.len(), Vec::new(), Duration::ZERO);
+        for half in [0..all / 2, all / 2..all] {
+            let judged = self.judge_trial(&Arc::new(lost.trial.part(half)), player, &[])?;
+            time += judged.iter().filter(|record| record.position == 0).map(|record| record.time).sum();
+            records.extend(judged);
         }
         if records.iter().any(|record| record.mismatch().is_some_and(|mismatch| !mismatch.symptom.is_orderly())) {
             return Ok(records);
         }
-        // No request does it alone, so it took several. Or else they are just slow.
-        let (time, timeout) = (records.iter().map(|record| record.time).sum::<Duration>(), lost.time);
-        if lost.run.as_ref().is_some_and(|run| run.outcome == Outcome::TimedOut) && time > timeout / 2 {
-            if time > timeout {
+        // Neither half does it, so it took more requests, or it comes and goes. Or else they are just slow.
+        if lost.run.as_ref().is_some_and(|run| run.outcome == Outcome::TimedOut) && time > lost.time / 2 {
+            if time > lost.time {
                 return Ok(records);
             }
             lost.verdict = not_run("several requests on one engine had no answer in time; see --timeout");

@@ -35,6 +35,10 @@ pub(super) fn judge(
     };
     let others = earlier.iter().find(is_its).and_then(|seen| seen.run.clone()).map_or_else(|| ask(&other), Ok)?;
 
+    if !others.outcome.is_orderly() && !earlier.iter().any(|seen| is_its(&seen)) {
+        return Ok(Record::of_run(&other, 0, others, &record.circumstances));
+    }
+
     record.basis = BASIS;
     let Some(mismatch) = difference(&others, run) else { return Ok(Record { verdict: Verdict::Allowed, ..record }) };
     // An operator may read a clock, so each side must keep to its answer.

@@ -53,7 +53,7 @@ fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
     for (_, part) in parts {
         let only = part.selection.as_ref().map_or("", |selection| &selection.only);
         if !only.is_empty() {
-            note(format!("`{}` covers only {only}", part.command));
+            note(format!("this {} covers only {only}", part.command));
         }
         let lacking = Vec::from_iter(report.features.difference(&part.features).map(String::as_str));
         if !lacking.is_empty() {

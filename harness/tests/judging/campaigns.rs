@@ -170,7 +170,7 @@ struct LikeGo(Tampered);
 
 impl Driver for LikeGo {
     fn name(&self) -> String {
-        "like Go".into()
+        "go 0.10.15".into()
     }
 
     fn flags(&self) -> String {

@@ -75,16 +75,18 @@ fn an_entry_for_no_case_fails_even_a_filtered_run_until_it_is_forgotten() {
 }
 
 #[test]
-fn a_flaky_entry_may_pass_or_fail_in_any_way_and_outlives_an_update() {
+fn a_flaky_entry_may_pass_or_fail_in_its_own_way_and_outlives_an_update() {
     let project = adopted();
     edit(&project, |known| known[0]["flaky"] = json!(true));
-    for (word, statuses) in [("ok", "a:pass b:pass c:known"), ("never", "a:pass b:known c:known")] {
+    for (word, statuses) in [("ok", "a:pass b:pass c:known"), ("no", "a:pass b:known c:known")] {
         project.add("b", &case(word));
         project.run(CHECK).exits(0);
         assert_eq!(project.statuses(), statuses);
         project.run(UPDATE).exits(0);
         assert_eq!(column(&project, "flaky"), json!([true, null]));
     }
+    project.add("b", &case("never"));
+    project.run(CHECK).exits(1).says("STALE b");
 }
 
 #[test]
@@ -164,10 +166,12 @@ fn a_baseline_that_cannot_be_used_is_refused_and_left_as_it_is() {
 
 #[test]
 fn a_baseline_of_format_1_still_opens() {
-    let project = Project::new(&[("passes", "ok"), ("known", "no"), ("racy", "never")]);
+    let project = Project::new(&[("passes", "ok"), ("known", "no"), ("racy", "ok")]);
     project.write("known.json", include_str!("data/baseline-format-1.json"));
     project.run(&format!("{CHECK} --storage row")).exits(0).warns("the baseline is from suite 0.0.1");
-    assert_eq!(project.statuses(), "known:known passes:pass racy:known");
+    assert_eq!(project.statuses(), "known:known passes:pass racy:pass");
+    assert_eq!(project.run(&format!("{PRUNE} --storage row")).exits(0).stderr, "");
+    assert_eq!(column(&project, "flaky"), json!([null, true]));
 }
 
 #[test]
@@ -226,6 +230,6 @@ fn shards_that_update_one_baseline_at_once_lose_nothing() {
 fn a_baseline_that_cannot_be_written_costs_neither_the_failures_nor_the_report() {
     let project = Project::new(&[("a", "no")]);
     project.runner(r#"*'"no"'*) mkdir -p known.json; answer no;;"#);
-    project.run_runner(UPDATE).exits(2).says("FAIL a").warns("known.json");
+    project.run_runner(UPDATE).exits(1).says("FAIL a").warns("known.json");
     assert_eq!(project.statuses(), "a:fail");
 }

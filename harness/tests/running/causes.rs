@@ -1,13 +1,14 @@
 //! A run ends with its failures by cause, and a known cause carries its name everywhere.
 
+use crate::knowing::engine;
 use crate::project::Project;
 
 /// The reference behind a filter that rounds an id as Go does, and that has a bug of its own in one other case.
 fn run(flags: &str) -> (Project, crate::project::Ran) {
     let project = Project::new(&[]);
-    project.write("adapter.sh", "sed -u 's/9007199254740995/9007199254740996/; s/filter_truncate/observe_log/' | pine-conform adapter --profile nullable");
+    let go = engine(&project, "go", "s/9007199254740995/9007199254740996/; s/filter_truncate/observe_log/");
     let cases = "truncate/negative-fraction value/int64-beside-floats";
-    let ran = project.shell(&format!("pine-conform run --adapter 'sh adapter.sh' {cases} --json report.json {flags}"));
+    let ran = project.shell(&format!("pine-conform run {go} {cases} --json report.json {flags}"));
     (project, ran)
 }
 

@@ -44,7 +44,7 @@ fn a_correct_engine_gives_status_0_and_no_file() {
 #[test]
 fn ctrl_c_keeps_what_was_found() {
     let project = buggy("for found in 'my findings'/*.json; do [ -e \"$found\" ] && kill -INT $PPID; done");
-    project.shell(&format!("{FUZZ} --time 600")).exits(1).says("1 findings");
+    project.shell(&format!("{FUZZ} --time 600")).exits(1).says("FOUND");
     project.shell("pine-conform run --adapter 'pine-conform adapter' --cases 'my findings'").exits(0);
     assert_eq!(project.json("summary.json")["summary"]["findings"].as_array().unwrap().len(), 1);
     project.assert_nothing_is_left();
@@ -92,11 +92,8 @@ fn afterwards(deed: &str) -> Project {
 #[test]
 fn an_exit_just_after_an_answer_is_a_finding_on_the_job_that_was_answered() {
     let project = afterwards(r#"case $line in *'\"asc\"'*) exit 0;; esac"#);
-    project
-        .shell(&format!("{FUZZ} --rounds 60"))
-        .exits(1)
-        .says("a crash, with: order:asc, reorder_sort")
-        .says("1 findings");
+    project.shell(&format!("{FUZZ} --rounds 60")).exits(1).says("a crash, with: order:asc, reorder_sort").says("FOUND");
+    assert_eq!(project.json("summary.json")["summary"]["findings"].as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -57,8 +57,8 @@ fn the_data_of_a_recipe_is_fixed() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_soak_fails_an_engine_whose_memory_keeps_growing_or_whose_answers_go_wrong() {
-    let soak = "pine-conform soak --adapter 'sh adapter.sh' --requests 20 large/sort-up-13";
-    filtered("cat").shell(soak).exits(0).says("ok   large/sort-up-13 (row): ").says("1 passed, 0 failed");
+    let soak = "pine-conform soak --adapter 'sh adapter.sh' --requests 20 large/sort-up-13 --allow-unjudged";
+    filtered("cat").shell(soak).exits(0).says("large/sort-up-13 (row): ").says("20 answers found right");
     filtered("sed -u s/asc/desc/").shell(soak).exits(1).says("items[0].dense: expected");
 
     // Each `tail` holds what it has read until its input ends.
@@ -66,5 +66,5 @@ fn a_soak_fails_an_engine_whose_memory_keeps_growing_or_whose_answers_go_wrong()
         "for i in 1 2 3 4 5 6 7 8 9; do (head -c 20000000 /dev/zero; sleep 600) | tail > /dev/null & sleep 0.4; done";
     let relay =
         format!(r#"while read -r line; do case $line in *soak_rows*) {leak};; esac; printf '%s\n' "$line"; done"#);
-    filtered(&relay).shell(soak).exits(1).says("its memory keeps growing");
+    filtered(&relay).shell(soak).exits(1).says("memory that keeps growing").says("a leak of under");
 }

@@ -36,7 +36,7 @@ fn shards_merge_into_the_report_of_a_whole_run() {
     let merged = |reports: &str| {
         assert_eq!(
             project.command("report", &format!("{reports} --html page.html --markdown summary.md")).exits(0).stderr,
-            ""
+            "note: reference: this run covers only 3 cases, chosen by --cases cases --spec spec.md\n"
         );
         (project.read("page.html"), project.read("summary.md"))
     };
@@ -54,6 +54,10 @@ fn each_engine_is_a_column() {
     project.command("run", "--name ours --json ours.json").exits(1);
     project.run_adapter("").exits(0);
     let expected = r#"# Pineapple conformance
+
+**Note:** ours: this run covers only 3 cases, chosen by --cases cases --spec spec.md
+
+**Note:** fake 1.0: this run covers only 3 cases, chosen by --cases cases --spec spec.md, in row mode
 
 ## Failures of ours (strict)
 

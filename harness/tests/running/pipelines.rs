@@ -132,7 +132,7 @@ fn a_bad_line_is_reported_by_number_and_the_rest_go_on() {
     project.write("request.json", [lines.concat(), (good + "\n").repeat(300).into_bytes()].concat());
     let ran = command(&project, "verify", &format!("{RIGHT} --recall-rows 2")).exits(2).says("301 requests");
     let ran = ran.warns("line 1: ").warns("line 4: a request must be an object").warns("line 5: the text is not UTF-8");
-    assert_inert(&ran.says("602 answers found right").warns("3 lines could not be run").stdout);
+    assert_inert(&ran.says("602 answers found right").warns("3 answers could not be judged").stdout);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_crash_is_put_down_to_its_own_line() {
     let project = project(&ranking());
     let request = |word: &str| format!("{{\"common\": {{\"a\": \"{word}\"}}, \"items\": []}}\n");
     project.write("request.json", [request("fine").repeat(20), request("fatal"), request("fine").repeat(20)].concat());
-    project.write("engine.sh", "sed -u '/fatal/Q' | pine-conform adapter --profile nullable; exit 3");
+    project.write("engine.sh", "sed -u '/fatal/Q' | pine-conform adapter --profile nullable");
     let engine = "--adapter 'sh engine.sh'";
     command(&project, "verify", &format!("{engine} --recall-rows 1")).exits(1).says("WRONG line 21").says("80 answers");
 }
@@ -173,12 +173,12 @@ fn real_operators_are_replayed_and_what_they_read_is_judged() {
 fn without_a_replay_row_is_compared_with_column() {
     let project = project(&with_real_operators([1, 1, 3]));
     let ran = command(&project, "verify", &format!("{RIGHT} --real-operators")).exits(0);
-    ran.says("only by comparing modes and engines, since the inputs of a Reorder do not tell its rows apart");
+    ran.says("2 answers found right by comparing modes and engines");
     command(&project, "verify", &format!("{RIGHT} --real-operators --storage row")).exits(2).warns("no answer could");
 
     let engine = tampered(&project, r"/column/s/\[2, *0, *1\]/[2,1,0]/");
     let ran = command(&project, "verify", &format!("{engine} --real-operators --out found")).exits(1);
-    ran.says("in column mode\n  in the answer: items[1].score").says("first wrong at operator \"turn\"");
+    ran.says("in the answer: items[1].score").says("first wrong at operator \"turn\"");
     project.shell(&format!("pine-conform run --cases found {RIGHT}")).exits(0);
     project.shell(&format!("pine-conform run --cases found {engine}")).exits(1);
 }

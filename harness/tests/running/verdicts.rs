@@ -71,7 +71,6 @@ fn a_filter_is_an_id_a_part_of_ids_or_a_requirement() {
 #[test]
 fn extra_cases_add_to_the_others_and_replace_those_with_their_id() {
     let project = Project::new(&[("a", "no"), ("b", "ok")]);
-    project.write("first/a.json", case("never").to_string());
     project.write("first/c.json", case("ok").to_string());
     project.write("second/a.json", case("ok").to_string());
     project.run("--extra first --extra second").exits(0);

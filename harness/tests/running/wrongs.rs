@@ -1,6 +1,6 @@
 //! Each way of being wrong, against each command that judges.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::project::{Project, Ran, case};
 
@@ -30,9 +30,9 @@ const ENGINE: &str = r#"
     done
 "#;
 
-fn project(operator: Value, profile: &str) -> Project {
+fn project(profile: &str) -> Project {
     let (project, mut case) = (Project::new(&[]), case("ok"));
-    case["config"]["pipeline_config"]["operators"] = json!({"op0": operator});
+    case["config"]["pipeline_config"]["operators"] = json!({"op0": case["config"]["pipeline_config"]["operators"]["copy"]});
     case["config"]["pipeline_group"]["main"]["pipeline"] = json!(["op0"]);
     case["profiles"] = json!([profile]);
     for number in 0..12 {
@@ -42,10 +42,6 @@ fn project(operator: Value, profile: &str) -> Project {
     project.write("requests.jsonl", format!("{}\n", case["data"]).repeat(40));
     project.write("answers", "0");
     project
-}
-
-fn copy() -> Value {
-    case("ok")["config"]["pipeline_config"]["operators"]["copy"].clone()
 }
 
 fn run(project: &Project, command: &str, before: &str, after: &str) -> Ran {
@@ -58,7 +54,7 @@ fn run(project: &Project, command: &str, before: &str, after: &str) -> Ran {
 /// The status of every command, and that its reports say the same.
 fn each_command_exits(status: i32, before: &str, after: &str) {
     let check = |command: &str| {
-        let project = project(copy(), "nullable");
+        let project = project("nullable");
         let ran = run(&project, command, before, after).exits(status);
         assert!(status == 0 || !ran.stdout.contains("nothing wrong was seen"), "{ran:?}");
         if project.path("report.xml").exists() {
@@ -106,15 +102,14 @@ fn one_race_report_gets_1() {
 
 #[test]
 fn judging_nothing_gets_2_whatever_the_flags() {
-    let mut endless = copy();
-    endless["type_name"] = json!("transform_by_lua");
-    endless["function_for_common"] = json!("f");
-    endless["lua_script"] = json!("function f() for i = 1, 0, 0 do return i end return 0 end");
-    endless.as_object_mut().unwrap().shift_remove("direction");
-    endless["common_defaults"] = json!({"a": 0});
+    // The cases are for another profile, and the requests lack a field that the contract asks for.
+    let project = project("strict");
+    let mut config = project.json("config.json");
+    config["flow_contract"]["common_input"] = json!(["absent"]);
+    project.write("config.json", config.to_string());
     for command in COMMANDS.iter().filter(|command| command.contains("--c")) {
         let command = format!("{} --allow-unjudged", command.replace("--allow-unjudged", ""));
-        let ran = run(&project(endless.clone(), "strict"), &command, ":", ":").exits(2);
+        let ran = run(&project, &command, ":", ":").exits(2);
         assert!(!ran.stdout.contains("nothing wrong") && !ran.stdout.contains("no findings"), "{ran:?}");
     }
 }
