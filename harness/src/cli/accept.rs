@@ -9,7 +9,7 @@ use super::engine::{Engines, oracle, supervise};
 use super::judging::pin;
 use super::terminal::{progress, say};
 use crate::author::record::{Blessing, Recorder};
-use crate::engine::Target;
+use crate::engine::{Target, case_without_secrets};
 use crate::judge::{Baseline, Progress, Runner, Standing, Update, shipped};
 use crate::model::{Case, CaseResult, Report, Sources, Status, Suite};
 use crate::support::text::{BAD, WARN, counted, printable, printable_lines};
@@ -173,6 +173,9 @@ impl Args {
 
     fn save(&self, case: &Case, text: &str, causes: &[String]) -> Result<()> {
         let own = case.path.clone().filter(|path| path.starts_with(&self.folder));
+        // A team's own file keeps what they put in it. A new one gets no address or secret.
+        let copy = Case::parse(&case.id, text).map_err(anyhow::Error::msg)?;
+        let text = &if own.is_some() { text.to_owned() } else { case_without_secrets(&copy) };
         let path = own.unwrap_or_else(|| self.folder.join(format!("{}.json", case.id)));
         let mut diff = diff_lines(&printable(&path.to_string_lossy()), &case.source, text);
         if diff.len() > DIFF_LINES && case.path.is_none() {

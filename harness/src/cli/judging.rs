@@ -107,11 +107,15 @@ fn render(done: &Done, kind: Kind) -> Result<String> {
 fn last_words(standing: &Standing, reports: &[Report]) -> String {
     let count = |of: fn(&Report) -> usize| reports.iter().map(of).sum::<usize>();
     let (wrong, deaths) = (count(|report| report.answers.wrong as usize), count(|report| report.incidents.len()));
+    let known = count(|report| report.answers.known.values().sum::<u64>() as usize);
+    let differing = count(|report| report.answers.differing as usize);
     match standing {
         Standing::Checked if reports[0].command == "fuzz" => format!("{GOOD}no findings{GOOD:#}"),
+        Standing::Checked if known > 0 => format!("{GOOD}nothing new was seen{GOOD:#}, beside the known causes"),
         Standing::Checked => format!("{GOOD}nothing wrong was seen{GOOD:#}"),
         Standing::Wrong if wrong == 0 => format!("{BAD}{} of an engine's process{BAD:#}", counted(deaths, "death")),
-        Standing::Wrong => format!("{BAD}{} wrong{BAD:#}", counted(wrong, "answer")),
+        Standing::Wrong if wrong == differing => format!("{BAD}they differ on {}{BAD:#}", counted(wrong, "answer")),
+        Standing::Wrong => format!("{BAD}{} wrong{BAD:#}", counted(wrong - differing, "answer")),
         Standing::Unchecked(_) => format!("{BAD}not everything was checked{BAD:#}"),
     }
 }
@@ -181,11 +185,12 @@ pub fn announcement(found: &Finding) -> String {
     // No line of a user's text may start as a command of a CI system does.
     let lines =
         lines.iter().map(|line| if line.trim_start().starts_with("::") { format!("| {line}") } else { line.clone() });
-    format!(
-        "\n{BAD}WRONG{BAD:#} {BOLD}{place}{BOLD:#} on {engine}, in {} mode\n  {}",
-        found.storage.name(),
-        Vec::from_iter(lines).join("\n  ")
-    )
+    let (word, other) = found
+        .differs_from
+        .as_ref()
+        .map_or(("WRONG", String::new()), |other| ("THEY DIFFER", format!(", and on {}", printable(other))));
+    let (mode, lines) = (found.storage.name(), Vec::from_iter(lines).join("\n  "));
+    format!("\n{BAD}{word}{BAD:#} {BOLD}{place}{BOLD:#} on {engine}, in {mode} mode{other}\n  {lines}")
 }
 
 /// A line for each finding, with how often it was seen.
@@ -194,11 +199,9 @@ pub fn counts(findings: &[Finding]) -> Vec<String> {
         let engines = [std::slice::from_ref(&found.engine), &found.also_on].concat().join(", ");
         let file =
             if found.file.as_os_str().is_empty() { String::new() } else { format!(": {}", found.file.display()) };
-        printable(&format!(
-            "{} wrong on {engines}, as on {}{file}",
-            counted(found.count as usize, "answer"),
-            found.seen_at
-        ))
+        let how = if found.differs_from.is_some() { "different" } else { "wrong" };
+        let count = counted(found.count as usize, "answer");
+        printable(&format!("{count} {how} on {engines}, as on {}{file}", found.seen_at))
     };
     findings.iter().map(line).collect()
 }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use pine_reference::Error;
+use pine_reference::error::RegistryError;
 use serde_json::{Map, Value};
 
 use super::terminal::{note, say};
@@ -96,8 +98,10 @@ impl Opened {
     /// Settles what stand-ins write, and says how each operator is judged. Gives the samples.
     pub fn prepare(&mut self, targets: &[Target], timeout: Duration) -> Result<Vec<Value>> {
         for target in targets {
-            if let Some(refusal) = lint::refusal(&self.text, target.identity.profile, timeout) {
-                bail!("{}: it does not load: {refusal}", self.config.display());
+            match lint::refusal(&self.text, target.identity.profile, timeout) {
+                Some(Error::Registry { cause: RegistryError::UnknownParam { .. }, .. }) if self.pipeline.is_real => {}
+                Some(refusal) => bail!("{}: it does not load: {refusal}", self.config.display()),
+                None => {}
             }
         }
         let texts = self.first.iter().filter_map(|line| line.text.as_ref().ok());

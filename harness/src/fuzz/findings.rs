@@ -111,6 +111,7 @@ impl Inquiry<'_> {
 
         let mut details = vec![format!("in the answer: {}", own.differences[0])];
         details.extend(note.iter().chain(place).cloned());
+        details.extend(record.other_side.iter().map(|other| format!("\"expected\" is only the answer of {other}")));
         details.extend(cause.iter().map(|name| format!("cause: {}", Defect::reason(from_ref(name)))));
         details.extend(record.run.iter().filter(|run| !run.outcome.is_orderly()).map(|run| run.outcome.in_words()));
         let stem = file.as_ref().and_then(|file| file.file_stem()).map(|stem| stem.to_string_lossy().into_owned());
@@ -122,6 +123,7 @@ impl Inquiry<'_> {
             file: file.unwrap_or_default(),
             engine: subject.driver.name(),
             also_on: Vec::new(),
+            differs_from: record.other_side.clone(),
             cause: cause.clone(),
             title,
             summary,
@@ -142,6 +144,7 @@ impl Inquiry<'_> {
 fn is_alike(earlier: &Record, record: &Record) -> bool {
     let symptom = |record: &Record| record.mismatch().map(|mismatch| mismatch.symptom);
     match (&earlier.diagnosis, &record.diagnosis) {
+        _ if earlier.other_side.is_some() != record.other_side.is_some() => false,
         (Diagnosis { cause: Some(_), .. }, _) | (_, Diagnosis { cause: Some(_), .. }) => {
             earlier.diagnosis.cause == record.diagnosis.cause
         }
@@ -156,6 +159,9 @@ fn is_alike(earlier: &Record, record: &Record) -> bool {
 }
 
 fn title(record: &Record, mismatch: &Mismatch) -> String {
+    if record.other_side.is_some() {
+        return "Two answers to one request differ".to_owned();
+    }
     let mut title = format!("An engine gave {}", mismatch.symptom.in_words());
     if record.intermittent.is_some() {
         return title + ", now and then";

@@ -59,14 +59,19 @@ impl Saving<'_> {
         if !before.is_empty() || expect.is_none() {
             files::write(&jobs_file, Kind::Other, &jobs)?;
         }
+        if let Some(other) = &record.other_side {
+            let Mismatch { expected, actual, .. } = self.mismatch;
+            let answers = format!("{other}:\n{expected}\n\nthe other:\n{actual}\n");
+            files::write(&file.with_extension("answers.txt"), Kind::Other, &answers)?;
+        }
         Ok(if expect.is_some() { file } else { jobs_file })
     }
 
     /// `None` where the specification leaves the answer open, or nobody knows it.
     fn expect(&self, oracle: &Oracle) -> Result<Option<Expect>> {
         let (Trial { scenario, storage, .. }, mut oracle) = (self.trial, oracle.clone());
-        if let Some(expect) = &self.record.diagnosis.expect {
-            return Ok(Some(expect.clone()));
+        if self.record.other_side.is_some() || self.record.diagnosis.expect.is_some() {
+            return Ok(self.record.diagnosis.expect.clone().filter(|_| self.record.other_side.is_none()));
         }
         if let Some(execution) = oracle.in_pipeline_order(scenario, *storage)? {
             oracle.tolerance = tolerance::needed(scenario, &oracle, &run_of(&execution).outcome)?;

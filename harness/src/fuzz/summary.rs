@@ -59,6 +59,9 @@ pub struct Finding {
     pub engine: String,
     /// The other engines that it was found on, and that fail the same case.
     pub also_on: Vec<String>,
+    /// Set if it only differs from this engine and mode, and nothing says which of the two is right.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub differs_from: Option<String>,
     /// The name of its [defect](crate::model::Defect), if the project knows it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,

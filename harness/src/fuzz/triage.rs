@@ -148,14 +148,16 @@ impl<'a> Triage<'a> {
         let (scenario, plain) = (again.sample.scenario(), Shrinker::new(self.by, shrinker.player, &whole));
         let replayed = again.record.run.as_ref().and_then(|run| pipeline.replayed(&scenario, run));
         for plainer in [pipeline.with_stand_ins(&scenario.request)].iter().chain(&replayed) {
+            if record.other_side.is_some() {
+                break;
+            }
             if let Some(found) = plain.fails_like(mismatch, &Sample::of_scenario(plainer)?)? {
                 return self.take_apart(&plain, found);
             }
         }
         let allowed = replayed.map(|replayed| subject.oracle.allowed(&replayed, whole.storage)).transpose()?;
-        let expect =
-            allowed.and_then(Result::ok).map(|allowed| allowed.expect(false)).or(record.diagnosis.expect.take());
-        Ok(vec![Diagnosis { expect, note: record.diagnosis.note.take(), ..located(&shrinker.earliest(&again)?) }])
+        let expect = allowed.and_then(Result::ok).map(|allowed| allowed.expect(false));
+        Ok(vec![Diagnosis { expect, ..located(&shrinker.earliest(&again)?) }])
     }
 
     /// The same failure once more. A death just after the answer shows only in a process of its own.
@@ -318,7 +320,8 @@ fn find(
 fn located(earliest: &Counterexample) -> Diagnosis {
     let name = edit::operator_names(&earliest.sample).pop().unwrap_or_default();
     let operator = format!("operator {:?}", users_name(&name));
-    let place = format!("first wrong at {operator}: {}", earliest.mismatch.differences[0]);
+    let how = if earliest.record.other_side.is_some() { "they part" } else { "first wrong" };
+    let place = format!("{how} at {operator}: {}", earliest.mismatch.differences[0]);
     Diagnosis {
         place: Some(place),
         pattern: Some(Pattern::like(&earliest.mismatch, [operator].into())),

@@ -61,7 +61,10 @@ impl Ledger {
                 Some(cause) if record.diagnosis.is_known => {
                     *answers.known.entry(cause.clone()).or_default() += record.answers
                 }
-                _ => answers.wrong += record.answers,
+                _ => {
+                    answers.wrong += record.answers;
+                    answers.differing += if record.other_side.is_some() { record.answers } else { 0 };
+                }
             },
         }
         answers.cells_on_trust += record.cells_on_trust;

@@ -62,6 +62,8 @@ pub enum CannotTell {
     NothingToCompare,
     /// As that, but there is another, and one of the two changes from run to run.
     Unsteady,
+    /// Two engines differ in what a team's operator wrote, but what it read differs too, on ground that is left open.
+    AfterOpenGround,
     /// The engine was not asked, or its answer says nothing, for this reason.
     NotRun(String),
 }
@@ -410,7 +412,7 @@ fn unexpected(expect: &Expect, execution: &Execution) -> Option<Mismatch> {
 }
 
 /// An input snapshot without its nils and empty parts, which engines differ on showing.
-fn values_read(snapshot: &Value) -> Row {
+pub(crate) fn values_read(snapshot: &Value) -> Row {
     let cells = |row: &Value| {
         let cells = row.as_map().into_iter().flatten().filter(|(_, value)| **value != Value::Nil);
         cells.map(|(field, value)| (field.clone(), value.clone())).collect::<Row>()
@@ -443,6 +445,9 @@ impl fmt::Display for CannotTell {
                 f.write_str("there is no replay, and no other engine or mode to compare with")
             }
             CannotTell::Unsteady => f.write_str("there is no replay, and the answer changes from run to run"),
+            CannotTell::AfterOpenGround => {
+                f.write_str("the engines differ after a random or inexact value, so they cannot be compared")
+            }
             CannotTell::NotRun(reason) => f.write_str(reason),
             CannotTell::Timing => f.write_str("the outcome depends on timing"),
             CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),

@@ -19,6 +19,8 @@ pub(crate) struct Record {
     pub verdict: Verdict,
     /// What it was held to, as in `by the reference`.
     pub basis: &'static str,
+    /// Set if it is wrong only in that it differs from this engine's answer. Nothing says which of the two is right.
+    pub other_side: Option<String>,
     /// The cells that the judge could not check, and took as they came.
     pub cells_on_trust: u64,
     /// Whether it was left out for a good reason, which the verdict gives.
@@ -64,6 +66,7 @@ impl Record {
             run: None,
             verdict: Verdict::CannotTell(CannotTell::NotRun(reason.into())),
             basis: "by the reference",
+            other_side: None,
             cells_on_trust: 0,
             is_skipped: false,
             time: Duration::ZERO,

@@ -12,6 +12,26 @@ use crate::support::layout::Node;
 /// Stands between the name of a user's operator and the rest of a name that the harness adds for it.
 pub(crate) const ADDED: &str = "::";
 
+/// The keys of an operator that are the engine's, and no params.
+pub(crate) const ENGINE_KEYS: [&str; 16] = [
+    "type_name",
+    "$metadata",
+    "$code_info",
+    "skip",
+    "recall",
+    "sources",
+    "debug",
+    "consumes_row_set",
+    "mutates_row_set",
+    "additive_writes_row_set",
+    "common_defaults",
+    "item_defaults",
+    "strict_common",
+    "strict_item",
+    "for_branch_control",
+    "data_parallel",
+];
+
 /// The start of a type's name says which of the six types it is.
 pub(crate) const PREFIXES: [(&str, OperatorType); 6] = [
     ("recall", OperatorType::Recall),
@@ -45,9 +65,14 @@ pub(crate) fn declared<'a>(operator: &'a Value, list: &str) -> impl Iterator<Ite
     operator["$metadata"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-pub(crate) fn is_built_in(type_name: &str) -> bool {
-    static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
-    BUILT_IN.schemas().any(|schema| schema.type_name() == type_name)
+static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
+
+/// Whether the reference has an operator's type, and every param that it is given.
+pub(crate) fn is_all_built_in(operator: &Value) -> bool {
+    let schema = BUILT_IN.schemas().find(|schema| operator["type_name"] == schema.type_name());
+    let keys = operator.as_object().into_iter().flat_map(|keys| keys.keys());
+    let mut params = keys.filter(|key| !ENGINE_KEYS.contains(&key.as_str()));
+    schema.is_some_and(|schema| params.all(|key| schema.params().any(|param| param == key)))
 }
 
 /// By its type's name, or else by its markers and outputs.

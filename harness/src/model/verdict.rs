@@ -91,6 +91,8 @@ pub struct Answers {
     pub known: BTreeMap<String, u64>,
     /// The other wrong ones.
     pub wrong: u64,
+    /// Those of them that only differ from the answer of another engine or mode.
+    pub differing: u64,
     /// By the reason.
     pub not_judged: BTreeMap<String, u64>,
     /// The judged ones that are errors.

@@ -8,12 +8,15 @@ use anyhow::Result;
 use pine_reference::{Phase, StorageMode, Witness};
 use serde_json::Value;
 
+use super::comparison::Comparison;
 use super::prepared::Pipeline;
-use super::{comparison, replay, witness};
+use super::{replay, witness};
 use crate::engine::BODY_BYTES;
 use crate::judge::oracle::Loaded;
 use crate::judge::{CannotTell, Judge, Player, Record, Subject, Verdict, compare};
 use crate::model::{Feature, Observation, Outcome, Run, Scenario, Trial};
+
+const COMPARED: &str = "by comparing modes and engines, and by the reference with stand-ins";
 
 pub(crate) struct ByReference<'a> {
     /// `None` for generated pipelines, which keep clear of doubt and have no foreign operator.
@@ -56,8 +59,13 @@ impl ByReference<'_> {
             } else if let Some(twin) = earlier.iter().find(|other| are_alike(other, &record, player)) {
                 (record.verdict, record.basis) = (twin.verdict.clone(), twin.basis);
                 record.cells_on_trust = twin.cells_on_trust;
-            } else if !record.is_wrong() && !self.hold(&mut record, &played, &config, subject, &mut loaded)? {
-                record = self.without_replay(record, &played, player, earlier)?;
+            } else if !record.is_wrong() {
+                let real = self.pipeline.map(|pipeline| pipeline.real_in(&config)).unwrap_or_default();
+                let comparison = Comparison { played: &played, config: &config, real: &real, player, earlier };
+                record = match self.hold(&mut record, &played, &config, subject, &mut loaded)? {
+                    true => self.with_first_engine(record, &comparison)?,
+                    false => self.without_replay(record, &comparison)?,
+                };
             }
             // A generated request after a wrong answer may be wrong only as a consequence.
             let is_last = record.is_wrong() && self.pipeline.is_none();
@@ -133,9 +141,36 @@ impl ByReference<'_> {
         Ok(true)
     }
 
+    /// The reference takes what real operators write on trust, and holds each engine to its own profile. So two answers
+    /// that it finds right may still differ.
+    fn with_first_engine(&self, record: Record, comparison: &Comparison) -> Result<Record> {
+        let (own, first) = (comparison.player.subject(&record.trial), &comparison.player.subjects[0]);
+        let may_differ = !comparison.real.is_empty() || own.identity.profile != first.identity.profile;
+        let is_right = matches!(record.verdict, Verdict::Allowed);
+        if self.pipeline.is_none() || record.trial.engine == 0 || !may_differ || !is_right {
+            return Ok(record);
+        }
+        // What the first engine's profile allows too, such as another random number, is no difference.
+        let counts = |record: &Record| {
+            let scenario = record.trial.only(record.position).scenario;
+            Ok(!comparison.real.is_empty()
+                || matches!(self.verdict_as_if(record, &scenario, first)?, Verdict::Wrong(_)))
+        };
+        let other = (0, record.trial.storage);
+        comparison.hold(record, other, counts)
+    }
+
     /// Two modes of one engine can be wrong alike, so the built-in operators are judged with stand-ins as well.
-    fn without_replay(&self, record: Record, played: &Trial, player: Player, earlier: &[Record]) -> Result<Record> {
-        let compared = comparison::judge(record, played, self.modes, player, earlier)?;
+    fn without_replay(&self, record: Record, comparison: &Comparison) -> Result<Record> {
+        let (engine, storage, player) = (record.trial.engine, record.trial.storage, comparison.player);
+        let other = match self.modes.iter().find(|&&mode| mode != storage) {
+            _ if engine > 0 => (0, storage),
+            Some(&other_mode) => (0, other_mode),
+            None if player.subjects.len() > 1 => (1, storage),
+            None => return Ok(Record { verdict: Verdict::CannotTell(CannotTell::NothingToCompare), ..record }),
+        };
+        let compared =
+            comparison.hold(Record { verdict: Verdict::Allowed, basis: COMPARED, ..record }, other, |_| Ok(true))?;
         let (Verdict::Allowed, Some(pipeline)) = (&compared.verdict, self.pipeline) else { return Ok(compared) };
         let alone = compared.trial.only(compared.position);
         let with_stand_ins = Arc::new(alone.of(pipeline.with_stand_ins(&alone.scenario.request)));
@@ -185,6 +220,7 @@ fn are_alike(one: &Record, other: &Record, player: Player) -> bool {
     };
     Arc::ptr_eq(&one.trial.scenario.config, &other.trial.scenario.config)
         && terms(one) == terms(other)
-        && one.basis != comparison::BASIS
+        && one.basis != COMPARED
+        && one.other_side.is_none()
         && one.run.as_ref().zip(other.run.as_ref()).is_some_and(|(a, b)| same_run(a, b))
 }

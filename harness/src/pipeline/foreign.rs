@@ -3,14 +3,13 @@
 use pine_reference::OperatorType;
 use serde_json::Value;
 
-use crate::author::lint::ENGINE_KEYS;
-use crate::model::config::{PREFIXES, is_built_in, kind, operators};
+use crate::model::config::{ENGINE_KEYS, PREFIXES, is_all_built_in, kind, operators};
 
 const REMOTE: &str = "transform_by_remote_pineapple";
 /// A `top_n` that keeps every row.
 pub(super) const ALL_ROWS: i32 = i32::MAX;
 
-/// An operator that is a team's own, or that reaches a service.
+/// An operator that is a team's own, that has a param of theirs, or that reaches a service.
 #[derive(Clone, Debug)]
 pub(crate) struct Foreign {
     pub name: String,
@@ -37,7 +36,7 @@ pub(super) fn find(config: &Value, resources: Option<&Value>) -> Vec<Foreign> {
         let type_name = operator["type_name"].as_str().unwrap_or_default();
         let resource = operator["resource_name"].as_str().and_then(|name| config["resource_config"].get(name));
         let reads_a_service = resources.is_none() && resource.is_some_and(|resource| resource["type"] != "static");
-        if !is_built_in(type_name) || type_name == REMOTE || reads_a_service {
+        if !is_all_built_in(operator) || type_name == REMOTE || reads_a_service {
             found.push(Foreign { name: name.clone(), type_name: type_name.to_owned(), kind: kind(operator) });
         }
     }

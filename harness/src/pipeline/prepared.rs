@@ -114,8 +114,9 @@ impl Pipeline {
 
     /// The foreign operators that really run in a config which was made from this one.
     pub fn real_in(&self, config: &Value) -> Vec<&Foreign> {
-        let is_in = |own: &&Foreign| config["pipeline_config"]["operators"][&own.name]["type_name"] == own.type_name;
-        self.foreign.iter().filter(|own| self.is_real && is_in(own)).collect()
+        let found = if self.is_real { foreign::find(config, self.surroundings.get("resources")) } else { Vec::new() };
+        let is_in = |own: &&Foreign| found.iter().any(|one| (&one.name, &one.type_name) == (&own.name, &own.type_name));
+        self.foreign.iter().filter(is_in).collect()
     }
 
     /// The scenario with probes that write what the real operators were seen to, if a run shows that.

@@ -9,12 +9,27 @@ use pine_reference::OperatorType;
 use serde_json::{Value, json};
 
 use super::foreign::{self, ALL_ROWS, Foreign, retyped, with};
+use crate::judge::oracle::values_read;
 use crate::model::config::{declared, insert_after, kind, operators};
 use crate::model::{Outcome, Run, Scenario};
 
 /// Ends the name of a tap: an operator that changes nothing, and shows the rows as a Reorder left them. No snapshot has
 /// their order.
 const TAP: &str = "::order";
+
+/// The parts of an output snapshot, and what a difference in each is called.
+const PARTS: [(&str, &str); 5] = [
+    ("common_writes", "common"),
+    ("item_writes", "items"),
+    ("added_items", "added"),
+    ("removed_items", "removed"),
+    ("order", "order"),
+];
+
+pub(super) struct Deed {
+    pub read: pine_reference::Value,
+    pub wrote: pine_reference::Value,
+}
 
 pub(super) struct Replayed {
     pub scenario: Scenario,
@@ -39,15 +54,9 @@ pub(super) fn with_probes(scenario: &Scenario, config: &Value, real: &[&Foreign]
     let (mut replayed, mut cells) = (config.clone(), 0);
     for operator in real {
         let old = &config["pipeline_config"]["operators"][&operator.name];
-        let mut sides = snapshots(run, &operator.name);
-        unshare(&mut sides["output"], old, config, &operator.name)?;
-        let mut calls = calls(&sides["output"]);
-        cells += calls.iter().map(|call| call[1].as_object().map_or(1, |row| row.len() as u64)).sum::<u64>();
-        // A request that fails may end between a Reorder and its tap.
-        let tap = snapshots(run, &format!("{}{TAP}", operator.name));
-        if operator.kind == OperatorType::Reorder && !sides["input"].is_null() {
-            calls.push(json!(["set_item_order", order(&sides["input"]["items"], &tap["input"]["items"])?]));
-        }
+        let mut calls = calls(&sides(config, operator, run)?["output"]);
+        let writes = calls.iter().filter(|call| call[0] != "set_item_order");
+        cells += writes.map(|call| call[1].as_object().map_or(1, |row| row.len() as u64)).sum::<u64>();
         let start = format!("operator {}: ", json!(operator.name));
         let warning = run.warnings.iter().find_map(|warning| warning.strip_prefix(&start));
         calls.extend(warning.map(|text| json!(["set_warning", text])));
@@ -65,6 +74,35 @@ pub(super) fn with_probes(scenario: &Scenario, config: &Value, real: &[&Foreign]
         scenario: Scenario { config: replayed.to_string().into(), redis: None, ..scenario.clone() },
         cells,
     })
+}
+
+/// What an operator read and wrote, in one shape whatever the engine. `None` if `run` does not show that.
+pub(super) fn deed(config: &Value, operator: &Foreign, run: &Run) -> Option<Deed> {
+    let mut sides = sides(config, operator, run).filter(|_| !run.snapshots.is_empty())?;
+    let mut wrote = pine_reference::Row::new();
+    for (part, name) in PARTS {
+        let mut written = sides["output"][part].take();
+        if part == "removed_items" {
+            written.as_array_mut().into_iter().for_each(|rows| rows.sort_by_key(Value::as_i64));
+        }
+        if ![Value::Null, json!({}), json!([])].contains(&written) {
+            wrote.insert(name.to_owned(), serde_json::from_value(written).ok()?);
+        }
+    }
+    let read = values_read(&serde_json::from_value(sides["input"].take()).ok()?);
+    Some(Deed { read: read.into(), wrote: wrote.into() })
+}
+
+/// An operator's snapshots. That of a Reorder's output also gets its `order`.
+fn sides(config: &Value, operator: &Foreign, run: &Run) -> Option<Value> {
+    let mut sides = snapshots(run, &operator.name);
+    unshare(&mut sides["output"], &config["pipeline_config"]["operators"][&operator.name], config, &operator.name)?;
+    // A request that fails may end between a Reorder and its tap.
+    if operator.kind == OperatorType::Reorder && !sides["input"].is_null() {
+        let tap = snapshots(run, &format!("{}{TAP}", operator.name));
+        sides["output"]["order"] = order(&sides["input"]["items"], &tap["input"]["items"])?.into();
+    }
+    Some(sides)
 }
 
 fn snapshots(run: &Run, operator: &str) -> Value {
@@ -102,6 +140,7 @@ fn calls(output: &Value) -> Vec<Value> {
     }
     calls.extend(list("added_items").map(|row| json!(["add_item", row])));
     calls.extend(list("removed_items").map(|index| json!(["remove_item", index])));
+    calls.extend(output.get("order").map(|order| json!(["set_item_order", order])));
     calls
 }
 

@@ -71,3 +71,13 @@ pub(super) fn hide(mismatch: Mismatch) -> Mismatch {
     let [expected, actual] = [expected, actual].map(|output| pine_reference::Value::map([("output", output)]));
     Mismatch { differences, expected, actual, ..mismatch }
 }
+
+/// Whether some script wrote numbers that two results agree on but for their last digits.
+pub(super) fn differ_in_last_digits(one: &pine_reference::Value, other: &pine_reference::Value) -> bool {
+    let is_same = |a: &_, b: &_| compare::differences("", a, b).is_empty();
+    let mut witnesses = one.get("common").as_map().into_iter().flatten().filter(|(field, _)| field.contains(ADDED));
+    witnesses.any(|(field, ours)| {
+        let theirs = other.get("common").get(field);
+        !is_same(ours, theirs) && is_same(ours, &compare::but_for_last_digits(ours, theirs))
+    })
+}

@@ -5,6 +5,7 @@ mod adapters;
 mod baselines;
 mod browsing;
 mod causes;
+mod comparing;
 mod detection;
 mod doubts;
 mod fuzzing;

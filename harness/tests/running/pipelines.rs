@@ -178,9 +178,7 @@ fn without_a_replay_row_is_compared_with_column() {
 
     let engine = tampered(&project, r"/column/s/\[2, *0, *1\]/[2,1,0]/");
     let ran = command(&project, "verify", &format!("{engine} --real-operators --out found")).exits(1);
-    ran.says("in the answer: items[1].score").says("first wrong at operator \"turn\"");
-    project.shell(&format!("pine-conform run --cases found {RIGHT}")).exits(0);
-    project.shell(&format!("pine-conform run --cases found {engine}")).exits(1);
+    ran.says("in the answer: items[1].score").says("THEY DIFFER").says("they part at operator \"turn\"");
 }
 
 #[test]

@@ -19,7 +19,7 @@ const COMMANDS: &[(&str, Option<&str>)] = &[
     ("soak", Some("--cases cases --spec spec.md --requests 3 SPY")),
     ("new", Some("out/new.json --config config.json --request request.json --redis redis.json SPY")),
     ("bless", Some("cases SPY")),
-    ("accept", Some("cases --cases cases --spec spec.md --reason why SPY")),
+    ("accept", Some("out --cases cases --spec spec.md --reason why SPY")),
     ("import", Some("fixture.json --out out")),
     ("report", None),
     ("list", None),

@@ -32,7 +32,8 @@ const ENGINE: &str = r#"
 
 fn project(profile: &str) -> Project {
     let (project, mut case) = (Project::new(&[]), case("ok"));
-    case["config"]["pipeline_config"]["operators"] = json!({"op0": case["config"]["pipeline_config"]["operators"]["copy"]});
+    case["config"]["pipeline_config"]["operators"] =
+        json!({"op0": case["config"]["pipeline_config"]["operators"]["copy"]});
     case["config"]["pipeline_group"]["main"]["pipeline"] = json!(["op0"]);
     case["profiles"] = json!([profile]);
     for number in 0..12 {

@@ -13,6 +13,7 @@ use super::finding::{Finding, Rules};
 use super::walk::{entries, operators};
 use super::{keys, lua, types};
 use crate::engine::TimeLimit;
+use crate::model::config::ENGINE_KEYS;
 
 pub(super) fn check(text: &str, config: &Value, rules: &Rules) -> Vec<Finding> {
     let (only, timeout) = (rules.only, rules.oracle.timeout);
@@ -72,9 +73,7 @@ fn load(text: &str, config: &Value, profile: Profile, timeout: Duration) -> Opti
 fn load_error(text: &str, config: &Value, profile: Profile, timeout: Duration) -> Option<Finding> {
     match load(text, config, profile, timeout)? {
         // That has been reported, with a suggestion.
-        Error::Registry { cause: RegistryError::UnknownParam { param, .. }, .. }
-            if !keys::OPERATOR.contains(&&*param) =>
-        {
+        Error::Registry { cause: RegistryError::UnknownParam { param, .. }, .. } if !ENGINE_KEYS.contains(&&*param) => {
             None
         }
         error => match error.shortfall() {

@@ -4,6 +4,7 @@ use pine_reference::{ProbeLog, Registry, Sandbox, Schema, Value};
 
 use super::finding::Finding;
 use super::walk::{entries, operators};
+use crate::model::config::ENGINE_KEYS;
 use crate::model::needs::is_probe;
 use crate::support::files::suggestion;
 
@@ -11,25 +12,6 @@ pub(super) const ROOT: [&str; 7] =
     ["pipeline_config", "pipeline_group", "flow_contract", "resource_config", "storage_mode", "log_prefix", "debug"];
 const LISTS: [&str; 6] =
     ["common_input", "common_output", "item_input", "item_output", "common_input_skip", "common_input_template"];
-/// The keys of an operator that are the engine's, and no params.
-pub(crate) const OPERATOR: [&str; 16] = [
-    "type_name",
-    "$metadata",
-    "$code_info",
-    "skip",
-    "recall",
-    "sources",
-    "debug",
-    "consumes_row_set",
-    "mutates_row_set",
-    "additive_writes_row_set",
-    "common_defaults",
-    "item_defaults",
-    "strict_common",
-    "strict_item",
-    "for_branch_control",
-    "data_parallel",
-];
 /// A name this few edits from a built-in type, with none but that type's params, is taken for a slip. Any other is a
 /// team's own operator.
 const SLIP: usize = 2;
@@ -100,12 +82,12 @@ fn ignored(place: &str, object: &Value, known: &[&str]) -> Vec<Finding> {
 }
 
 fn params(place: &str, operator: &Value, registry: &Registry, own_types: &[String]) -> Vec<Finding> {
-    let keys = || entries(operator).map(|(key, _)| key.as_str()).filter(|key| !OPERATOR.contains(key));
+    let keys = || entries(operator).map(|(key, _)| key.as_str()).filter(|key| !ENGINE_KEYS.contains(key));
     let unknown = |key: &str, like: String| Finding::error(format!("{place} has the unknown param {key:?}{like}"));
     let type_name = operator.get("type_name").as_str();
     if let Some(schema) = registry.schemas().find(|schema| Some(schema.type_name()) == type_name) {
         let keys = keys().filter(|key| !schema.params().any(|param| param == *key));
-        return keys.map(|key| unknown(key, suggestion(key, schema.params().chain(OPERATOR)))).collect();
+        return keys.map(|key| unknown(key, suggestion(key, schema.params().chain(ENGINE_KEYS)))).collect();
     }
     let is_slip = |name: &str, known: &str| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= SLIP;
     let is_meant = |schema: &&Schema| {
@@ -121,7 +103,7 @@ fn params(place: &str, operator: &Value, registry: &Registry, own_types: &[Strin
     });
     // Short words are too often within two edits of each other.
     let slips = keys().filter_map(|key| {
-        let known = OPERATOR.iter().find(|known| known.len() > 4 * SLIP && is_slip(key, known))?;
+        let known = ENGINE_KEYS.iter().find(|known| known.len() > 4 * SLIP && is_slip(key, known))?;
         Some(Finding::warning(format!("{place} has the param {key:?}; did you mean {known:?}?")))
     });
     of_type.into_iter().chain(slips).collect()

@@ -15,7 +15,6 @@ use pine_reference::{Request, Value, json};
 
 pub(crate) use self::config::refusal;
 pub use self::finding::{Finding, Rules, Severity};
-pub(crate) use self::keys::OPERATOR as ENGINE_KEYS;
 use crate::model::Case;
 use crate::support::{interrupt, parallel};
 

@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 
 pub use extras::probe_record;
 use pine_reference::Value;
+pub(crate) use values::but_for_last_digits;
 pub use values::{Difference, differences};
 
 use crate::model::{

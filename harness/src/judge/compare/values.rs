@@ -9,6 +9,8 @@ use crate::model::Tolerance;
 
 /// Comparison stops after this many, so that a huge wrong result costs little.
 const MOST_DIFFERENCES: usize = 100;
+/// As a share of a number.
+const LAST_DIGITS: f64 = 1e-12;
 
 /// One place where an engine departs from what is expected.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +75,14 @@ pub(super) fn within(tolerance: &Tolerance, expected: &Value, actual: &Value) ->
         "items" => paired(expected, actual, &|_, expected, actual| row(expected, actual)),
         _ => row(expected, actual),
     })
+}
+
+/// `actual`, in which each fraction that differs from the expected one only in its last digits has become that one.
+pub(crate) fn but_for_last_digits(expected: &Value, actual: &Value) -> Value {
+    match (expected.as_f64(), actual.as_f64()) {
+        (Some(right), Some(got)) if right.fract() != 0.0 || got.fract() != 0.0 => near(LAST_DIGITS, expected, actual),
+        _ => paired(expected, actual, &|_, expected, actual| but_for_last_digits(expected, actual)),
+    }
 }
 
 fn near(share: f64, expected: &Value, actual: &Value) -> Value {
