@@ -10,20 +10,7 @@ use serde_json::Value;
 use super::edit::is_neutral;
 use super::generate::Sample;
 use super::script;
-
-pub(super) type Traits = BTreeSet<String>;
-
-/// Starts the traits that are parts of a Lua script.
-pub(super) const SCRIPT: &str = "script:";
-pub(super) const ODD_NAME: &str = "odd name";
-pub(super) const LARGE_INTEGER: &str = "large integer";
-pub(super) const DEFAULTS: &str = "defaults";
-pub(super) const SESSION: &str = "several requests";
-/// No engine has a fast path that starts below this.
-pub(super) const FEW_ROWS: usize = 12;
-/// The keys of an operator that are traits, and that it works without.
-pub(super) const OPTIONS: [&str; 7] =
-    ["skip", "sources", "data_parallel", "debug", "strict_common", "strict_item", "set_common"];
+pub(super) use super::script::{SCRIPT, Traits};
 
 /// All that a campaign's summary counts.
 pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {

@@ -3,13 +3,29 @@
 use anyhow::Result;
 use pine_reference::{Error, Phase, Value, json};
 
-use super::Conversion;
 use crate::author::record::{Draft, spelling};
 use crate::engine::{ReferenceDriver, play};
 use crate::judge::compare::differences;
 use crate::judge::{Allowed, CannotTell, Oracle};
 use crate::model::{Alternative, Expect, ExpectedPhase};
 use crate::support::layout::Node;
+
+/// Each `text` is a case file.
+#[derive(Clone, Debug)]
+pub enum Conversion {
+    /// The case asks all that the fixture does, and the reference passes it.
+    Exact {
+        text: String,
+    },
+    /// The case asks less than the fixture, or the reference does not pass it.
+    Doubtful {
+        text: String,
+        reason: String,
+    },
+    Impossible {
+        reason: String,
+    },
+}
 
 pub(super) enum Claim {
     /// `result` is JSON. Its rows may leave fields out, and its floats may be off in the last place.

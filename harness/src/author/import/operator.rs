@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::complete::Claim;
-use super::{Object, Question, frame};
+use super::fixture::{Object, Question, frame};
 use crate::author::record::Draft;
 use crate::support::layout::Node;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::complete::{Claim, ErrorClaim};
-use super::{Object, Question, frame};
+use super::fixture::{Object, Question, frame};
 use crate::author::record::Draft;
 use crate::support::layout::Node;
 

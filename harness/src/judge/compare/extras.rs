@@ -3,7 +3,7 @@
 
 use pine_reference::{Row, Value};
 
-use super::Mismatch;
+use super::mismatch::Mismatch;
 use super::values::{differences, path_to_key};
 use crate::model::{Expect, Observation, Run, Symptom, TraceEntry};
 

@@ -11,7 +11,6 @@ use std::ops::Range;
 use serde_json::Value;
 pub(crate) use tree_sitter::Node;
 use tree_sitter::{Parser, Tree};
-pub(crate) use types::Type;
 
 /// For each input, the values that it is known to have.
 pub(crate) type Inputs<'a> = BTreeMap<&'a str, Vec<&'a Value>>;
@@ -22,6 +21,19 @@ pub(crate) struct Script<'a> {
     inputs: Inputs<'a>,
     /// What each variable holds, going by name alone.
     variables: BTreeMap<String, Type>,
+}
+
+/// The numbers come first, each wider than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Type {
+    Whole,
+    Number,
+    /// A number that is likely to have a fraction.
+    Fraction,
+    Text,
+    Boolean,
+    Table,
+    Unknown,
 }
 
 /// A place at which a script has a construct, such as `math.log` or `a, b = b, a`.

@@ -2,20 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Node, Script, children, list, operator, part, without_parentheses};
-
-/// The numbers come first, each wider than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Type {
-    Whole,
-    Number,
-    /// A number that is likely to have a fraction.
-    Fraction,
-    Text,
-    Boolean,
-    Table,
-    Unknown,
-}
+use super::{Node, Script, Type, children, list, operator, part, without_parentheses};
 
 /// Operands deeper than this are not looked at, so that no script can use up the stack.
 const DEPTH: usize = 24;

@@ -11,7 +11,8 @@ use crate::operator::index::Index;
 use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
 use crate::run::step::OnOneThread;
-use crate::tools::probe::{Probe, typed};
+use crate::tools::probe::log::Probe;
+use crate::tools::probe::typed;
 
 /// The longest that `sleep` or `await_cancel` waits.
 const PATIENCE: Duration = Duration::from_secs(3);

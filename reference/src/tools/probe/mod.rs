@@ -1,32 +1,20 @@
 //! A scripted operator of each type, which makes the calls that its params list and records what it saw.
 
 mod calls;
+mod log;
 mod typed;
-
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::base::operator_type::OperatorType;
 use crate::builtin::support::{Outcome, row_changer};
-use crate::config::declarations::{Metadata, Params};
-use crate::data::value::Value;
+use crate::config::declarations::Metadata;
 use crate::operator::context::Context;
 use crate::operator::input::OperatorInput;
 use crate::operator::interface::Operator;
 use crate::operator::output::OperatorOutput;
 use crate::operator::registry::{Registry, Schema};
 use crate::tools::probe::calls::Run;
-
-/// The events of some probes, as the adapter protocol has them.
-#[derive(Clone, Default)]
-pub struct ProbeLog(Arc<Mutex<Shared>>);
-
-#[derive(Default)]
-struct Shared {
-    events: Vec<Value>,
-    /// How many calls of `meet` have named each place.
-    arrivals: BTreeMap<String, u64>,
-}
+use crate::tools::probe::log::Probe;
+pub use crate::tools::probe::log::ProbeLog;
 
 impl ProbeLog {
     /// Registers the probe operators, recording here.
@@ -56,32 +44,6 @@ impl ProbeLog {
             probe.fail_if("fail_init")?;
             Ok(probe)
         });
-    }
-
-    /// Removes and returns the events so far.
-    pub fn take(&self) -> Vec<Value> {
-        std::mem::take(&mut self.shared().events)
-    }
-
-    fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-struct Probe {
-    params: Params,
-    log: ProbeLog,
-}
-
-impl Probe {
-    fn record<const N: usize>(&self, event: &str, details: [(&str, Value); N]) {
-        let label = self.params.get("label").as_str().unwrap_or("");
-        let event = Value::map([("probe", label.into()), ("event", event.into())].into_iter().chain(details));
-        self.log.shared().events.push(event);
-    }
-
-    fn fail_if(&self, param: &str) -> Outcome {
-        self.params.get(param).as_str().map_or(Ok(()), |text| Err(text.into()))
     }
 }
 
