@@ -108,11 +108,14 @@ impl Command {
     }
 }
 
-/// The command line. `new` takes the runner's flags with one dash too, which clap would read as runs of short flags.
+/// The command line. `new` and `serve` take the flags of Pineapple's own programs with one dash too, which clap would read
+/// as runs of short flags.
 fn arguments() -> impl Iterator<Item = OsString> {
-    let is_new = std::env::args_os().nth(1).is_some_and(|command| command == "new");
+    let has_them = std::env::args_os().nth(1).is_some_and(|command| command == "new" || command == "serve");
     std::env::args_os().map(move |argument| match argument.to_str().map(|text| text.split('=').next()) {
-        Some(Some("-config" | "-request" | "-static-resources")) if is_new => format!("-{}", argument.display()).into(),
+        Some(Some("-config" | "-request" | "-static-resources" | "-addr")) if has_them => {
+            format!("-{}", argument.display()).into()
+        }
         _ => argument,
     })
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
-use pine_reference::redis::MemoryRedis;
 
 use super::driver::Driver;
 use super::guard;
@@ -67,9 +66,7 @@ pub(crate) fn job(scenario: &Scenario, storage: StorageMode) -> Job {
     job.show_requests = scenario.show_requests;
     if scenario.redis.is_some() || scenario.configs().any(redis::is_used_by) {
         job.config = guard::redirect(&job.config, None, None);
-        let start = scenario.redis.clone().unwrap_or_default();
-        job.redis =
-            Some(if start.unreachable { MemoryRedis::unreachable() } else { MemoryRedis::new(start.contents()) });
+        job.redis = Some(scenario.redis.clone().unwrap_or_default().in_memory());
     }
     job
 }
@@ -80,7 +77,7 @@ pub(super) fn with_real_redis(job: &Job, run: impl FnOnce(&Job) -> Result<Observ
     let (port, mut job) = (Port::reserve()?, job.clone());
     job.redis_port = Some(port.address.port());
     if let Some(contents) = memory.contents() {
-        job.redis_server = Some(Arc::new(RedisServer::start(port.address, &contents)?));
+        job.redis_server = Some(Arc::new(RedisServer::start(port.address, &contents, memory.is_full())?));
     }
     job.config = guard::redirect(&job.config, None, job.redis_port);
     let mut observation = run(&job)?;

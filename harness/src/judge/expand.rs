@@ -1,9 +1,9 @@
-//! Writes out in full the cases that recipes stand for, each with the expectation that the oracle gives it.
+//! Writes out in full the cases that are not kept on disk. The oracle gives an expectation to each that has none.
 
 use anyhow::{Result, anyhow, ensure};
 use pine_reference::Profile;
 use pine_reference::frame::StorageMode;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::oracle::Oracle;
 use crate::model::{Alternative, Case, Expect, ExpectedError, ExpectedPhase, Portion, Scenario, Suite};
@@ -20,7 +20,16 @@ impl Suite {
 }
 
 fn expand(id: &str, portion: &Portion) -> Result<Case> {
-    let mut case = portion.inputs();
+    let case = portion.make();
+    // An expectation of the oracle's is added as text: it is the larger part, and there is no need to hold it twice.
+    let text = match case.get("expect") {
+        Some(_) => case.to_string(),
+        None => format!("{{\"expect\": {}, {}", serde_json::to_string(&expect(id, &case)?)?, &case.to_string()[1..]),
+    };
+    Case::parse(id, &text).map_err(|cause| anyhow!("{id}: {cause}"))
+}
+
+fn expect(id: &str, case: &Value) -> Result<Expect> {
     let mut scenario = Scenario::new(&case["config"].to_string(), "");
     scenario.resources = case.get("resources").map(|resources| resources.to_string().into());
     scenario.downstream = case.get("downstream").map(|answer| serde_json::from_str(&answer.to_string())).transpose()?;
@@ -41,9 +50,5 @@ fn expand(id: &str, portion: &Portion) -> Result<Case> {
         |list: &str| case["session"][list].as_array().into_iter().flatten().map(outcome).collect::<Result<_>>();
     let mut expect = Expect::any_of(vec![outcome(&case["data"])?]);
     (expect.before, expect.beside) = (outcomes("before")?, outcomes("beside")?);
-
-    // The expectation is added as text: it is the larger part, and there is no need to hold it twice.
-    case["note"] = json!("Written out from a recipe.");
-    let text = format!("{{\"expect\": {}, {}", serde_json::to_string(&expect)?, &case.to_string()[1..]);
-    Case::parse(id, &text).map_err(|cause| anyhow!("{id}: {cause}"))
+    Ok(expect)
 }

@@ -31,7 +31,7 @@ pub struct Expect {
     pub before: Vec<Alternative>,
     /// The same for its `beside`.
     pub beside: Vec<Alternative>,
-    /// Any of `status`, `frame` and `trace`, of a server's answer.
+    /// Any of `status`, `continued`, `frame` and `trace`, of a server's answer.
     pub http: Row,
     /// All that is seen in each of the session's steps.
     pub steps: Vec<Row>,
@@ -133,6 +133,7 @@ impl ExpectedError {
 /// Any of `inits`, `executes`, `closes`, `life`, `params`, `metadata` and `saw`.
 pub type ExpectedProbe = Row;
 
+const HTTP_KEYS: [&str; 4] = ["status", "continued", "frame", "trace"];
 const PROBE_KEYS: [&str; 7] = ["inits", "executes", "closes", "life", "params", "metadata", "saw"];
 
 /// The form in a file.
@@ -195,8 +196,8 @@ impl TryFrom<Written> for Expect {
         {
             return Err(format!("expect.tolerance.{field} must be above 0 and at most {WIDEST_TOLERANCE:e}"));
         }
-        if let Some(key) = written.http.keys().find(|key| !["status", "frame", "trace"].contains(&key.as_str())) {
-            return Err(format!("unknown field `{key}`, expected one of `status`, `frame`, `trace` in expect.http"));
+        if let Some(key) = written.http.keys().find(|key| !HTTP_KEYS.contains(&key.as_str())) {
+            return Err(format!("unknown field `{key}`, expected one of `{}` in expect.http", HTTP_KEYS.join("`, `")));
         }
         Ok(Self {
             outcomes,

@@ -1,11 +1,11 @@
-//! Short recipes for the cases that are too large to keep on disk. docs/cases.md describes the format.
+//! Short recipes for the cases that are too large to keep on disk. docs/large.md describes the format.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::portion::Portion;
 use super::table::{self, Table};
 
 /// On both sides of the sizes at which engines tend to change their ways: 12, 64, 256, 1,024 and 4,096 rows.
@@ -34,48 +34,46 @@ struct Recipe {
 }
 
 /// One case that a recipe stands for.
-#[derive(Clone, Debug)]
-pub(crate) struct Portion {
+struct RecipeCase {
     recipe: Arc<Recipe>,
     /// `None` for the case of several requests.
     size: Option<usize>,
 }
 
-/// By id.
-pub(crate) fn portions() -> &'static BTreeMap<String, Portion> {
-    static ALL: LazyLock<BTreeMap<String, Portion>> = LazyLock::new(|| {
-        let mut all = BTreeMap::new();
-        for (name, text) in pine_spec_cases::recipes() {
-            let recipe: Arc<Recipe> = Arc::new(serde_json::from_str(text).expect("a test reads every recipe"));
-            for &size in recipe.sizes.as_deref().unwrap_or(&SIZES) {
-                all.insert(format!("large/{name}-{size}"), Portion { recipe: recipe.clone(), size: Some(size) });
-            }
-            all.insert(format!("repeated/{name}"), Portion { recipe, size: None });
+/// The cases of all recipes, each with its id.
+pub(super) fn cases() -> Vec<(String, Portion)> {
+    let mut all = Vec::new();
+    for (name, text) in pine_spec_cases::recipes() {
+        let recipe: Arc<Recipe> = Arc::new(serde_json::from_str(text).expect("a test reads every recipe"));
+        let sizes = recipe.sizes.as_deref().unwrap_or(&SIZES).iter().copied();
+        for size in sizes.map(Some).chain([None]) {
+            let id = size.map_or(format!("repeated/{name}"), |size| format!("large/{name}-{size}"));
+            let case = RecipeCase { recipe: recipe.clone(), size };
+            all.push((id, Portion::new(case.title(), case.covers(), move || case.inputs())));
         }
-        all
-    });
-    &ALL
+    }
+    all
 }
 
-impl Portion {
-    pub fn title(&self) -> String {
+impl RecipeCase {
+    fn title(&self) -> String {
         match self.size {
             Some(size) => format!("{}, at a size of {size}", self.recipe.title),
             None => format!("{}, in several requests to one engine", self.recipe.title),
         }
     }
 
-    pub fn covers(&self) -> Vec<String> {
+    fn covers(&self) -> Vec<String> {
         let more = if self.size.is_some() { ["STORAGE-2"].as_slice() } else { &["STORAGE-9", "FAIL-9", "LIFE-15"] };
         self.recipe.covers.iter().map(String::as_str).chain(more.iter().copied()).map(str::to_owned).collect()
     }
 
-    /// The case in full, but for its expectation.
-    pub fn inputs(&self) -> Value {
+    /// All that an engine is given.
+    fn inputs(&self) -> Value {
         let (recipe, size) = (&self.recipe, self.size.unwrap_or(REPEATED_SIZE));
         let table = self.table(size, 0);
         let mut operators = table.fill(&recipe.operators);
-        let mut case = json!({"title": self.title(), "covers": self.covers(), "data": table.request()});
+        let mut case = json!({"data": table.request()});
         if self.size.is_none() {
             // It makes a request without `ok` fail after all the others have run.
             let others: Vec<String> = operators.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pine_reference::Value;
-use pine_reference::redis::{Contents, DataType, Entry};
+use pine_reference::redis::{Contents, DataType, Entry, MemoryRedis};
 use serde::{Deserialize, Serialize};
 
 use crate::support::exact::optional_integer;
 
 /// The Redis that every `redis_connection` resource of a scenario is pointed at.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object with keys or unreachable")]
+#[serde(default, deny_unknown_fields, expecting = "an object with keys, full or unreachable")]
 #[non_exhaustive]
 pub struct Redis {
     /// What it holds at the start.
@@ -19,6 +19,9 @@ pub struct Redis {
     /// Nothing listens at its address.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unreachable: bool,
+    /// It has no memory left, so it refuses to store more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub full: bool,
 }
 
 /// What one key holds.
@@ -78,8 +81,13 @@ impl Redis {
         connections.map(|(name, resource)| (name, resource.get("params")))
     }
 
-    pub(crate) fn contents(&self) -> Contents {
-        self.keys.iter().map(|(key, RedisKey(entry))| (key.clone(), entry.clone())).collect()
+    pub(crate) fn in_memory(&self) -> MemoryRedis {
+        let contents = self.keys.iter().map(|(key, RedisKey(entry))| (key.clone(), entry.clone())).collect();
+        match self {
+            Self { unreachable: true, .. } => MemoryRedis::unreachable(),
+            Self { full: true, .. } => MemoryRedis::full(contents),
+            _ => MemoryRedis::new(contents),
+        }
     }
 
     pub(crate) fn keys_of(contents: Contents) -> BTreeMap<String, RedisKey> {

@@ -203,7 +203,11 @@ impl Scenario {
             (sending.pad_to.is_some_and(|bytes| bytes > MAX_PADDING), "session.http.pad_to must be at most 32 MiB"),
             (
                 !steps.iter().all(ServerStep::is_sound),
-                "a reload needs one of config and text, and abandon takes neither",
+                "a reload needs one of config and text, and only a shutdown may have one too",
+            ),
+            (
+                (redis.as_map().is_none() || is_unreachable) && steps.iter().any(|step| step.action.needs_redis()),
+                "a step that acts on Redis needs a redis that can be reached",
             ),
             (goes_on_after_shutdown, "a shutdown must be the last of session.steps"),
             (downstream.is_none() && steps.iter().any(|step| step.in_flight), "in_flight needs a downstream"),

@@ -22,6 +22,10 @@ pub struct Sending {
     /// Spaces are put before the body, until it has this many bytes.
     #[serde(deserialize_with = "optional_integer")]
     pub pad_to: Option<usize>,
+    /// The body is sent in chunks, with no `Content-Length`.
+    pub chunked: bool,
+    /// The head has `Expect: 100-continue`, and the body waits for a while for the server's word.
+    pub expect_continue: bool,
 }
 
 /// Something that happens to a server once it has answered the judged request. Each request of a step is that one again.
@@ -39,11 +43,16 @@ pub struct ServerStep {
     /// Meanwhile one request is in flight, because the stand-in downstream holds back its answer.
     #[serde(default)]
     pub in_flight: bool,
+    /// The new config file is dated half a second after the old one. Otherwise that is at least two seconds.
+    #[serde(default)]
+    pub same_second: bool,
+    /// The request that is sent while Redis is out, in place of the judged one.
+    pub data: Option<Box<RawValue>>,
 }
 
 /// What a [`ServerStep`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
     /// Replaces the config file, under steady traffic.
@@ -52,6 +61,18 @@ pub enum Action {
     Shutdown,
     /// A client hangs up: with its request in flight, or else halfway through sending it.
     Abandon,
+    /// Redis stands still for as long as one request takes.
+    StallRedis,
+    /// Redis is down for as long as one request takes, and comes back with the same keys.
+    RestartRedis,
+    /// Several requests reach Redis at one moment, again and again.
+    Contend,
+}
+
+impl Action {
+    pub(super) fn needs_redis(self) -> bool {
+        matches!(self, Self::StallRedis | Self::RestartRedis | Self::Contend)
+    }
 }
 
 impl Sending {
@@ -73,7 +94,7 @@ impl ServerStep {
         match self.action {
             Action::Reload => configs == 1,
             Action::Shutdown => configs <= 1,
-            Action::Abandon => configs == 0,
+            _ => configs == 0,
         }
     }
 }

@@ -8,8 +8,9 @@ use anyhow::{Result, anyhow, bail};
 use pine_reference::{Value, json};
 
 use super::case::Case;
-use super::recipe::{Portion, portions};
+use super::portion::Portion;
 use super::spec::{Level, Spec};
+use super::{enumerated, recipe};
 use crate::support::files;
 use crate::support::text::shell_quote;
 
@@ -20,7 +21,7 @@ pub struct Suite {
     pub spec: Spec,
     /// By id.
     pub cases: BTreeMap<String, Case>,
-    /// The large and repeated cases that have not been [expanded](Self::expand), by id.
+    /// The cases that are made when they are needed, and have not been [expanded](Self::expand), by id.
     pub(crate) portions: BTreeMap<String, Portion>,
     /// The ids of the files that took the place of another case, differ from it, and have no `departs` to say why. One that
     /// took a recipe's place has not been compared with it.
@@ -87,7 +88,9 @@ impl Suite {
     /// The title of each case and what it covers, by id. Those of recipes are among them.
     pub(crate) fn index(&self) -> BTreeMap<&String, (String, Vec<String>)> {
         let written = self.cases.iter().map(|(id, case)| (id, (case.title.clone(), case.covers.clone())));
-        written.chain(self.portions.iter().map(|(id, portion)| (id, (portion.title(), portion.covers())))).collect()
+        written
+            .chain(self.portions.iter().map(|(id, portion)| (id, (portion.title.clone(), portion.covers.clone()))))
+            .collect()
     }
 
     /// The ids of the cases that any filter picks, or of all if there is none, in order. A filter is a case's id, a
@@ -164,6 +167,13 @@ fn is_shadow(case: &Case, earlier: Option<&Case>) -> bool {
         Some(other) => !case.is_same_as(other),
         None => portions().contains_key(&case.id),
     }
+}
+
+/// All the cases that are made when they are needed, by id.
+fn portions() -> &'static BTreeMap<String, Portion> {
+    static ALL: LazyLock<BTreeMap<String, Portion>> =
+        LazyLock::new(|| recipe::cases().into_iter().chain(enumerated::cases()).collect());
+    &ALL
 }
 
 fn id_of(relative: &Path) -> String {

@@ -1,11 +1,10 @@
 //! Ctrl-C. Engines run in process groups of their own, so they stop only when the harness stops them.
 
 use std::cell::Cell;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use procfs_core::FromRead;
-use procfs_core::process::Status;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
@@ -29,16 +28,16 @@ impl std::error::Error for Interrupted {}
 /// From now on, Ctrl-C, SIGTERM and SIGHUP ask for an orderly stop. Under `nohup`, SIGHUP stays ignored.
 pub fn listen() -> anyhow::Result<()> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        if signal != SIGHUP || !is_ignored(SIGHUP) {
+        if signal != SIGHUP || !is_hang_up_ignored() {
             signal_hook::flag::register(signal, REQUESTED.clone())?;
         }
     }
     Ok(())
 }
 
-/// Only Linux tells this without `unsafe`.
-fn is_ignored(signal: i32) -> bool {
-    Status::from_file("/proc/self/status").is_ok_and(|status| status.sigign & (1 << (signal - 1)) != 0)
+/// A child inherits that, and so outlives the signal. No other way to tell is both portable and free of `unsafe`.
+fn is_hang_up_ignored() -> bool {
+    Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).output().is_ok_and(|child| child.status.success())
 }
 
 /// Fails once a stop has been asked for.

@@ -1,4 +1,4 @@
-//! The cases that recipes stand for, and `soak`.
+//! The cases that recipes stand for, those that are enumerated, and `soak`.
 
 use crate::project::Project;
 
@@ -13,6 +13,26 @@ fn filtered(filter: &str) -> Project {
 fn the_reference_passes_the_smaller_ones_in_the_profile_that_did_not_make_them() {
     let ran = Project::new(&[]).shell("pine-conform run --profile strict --timeout 120 -- -65 repeated/").exits(0);
     assert!(!ran.stdout.contains("skipped"));
+}
+
+#[test]
+fn the_reference_passes_some_of_each_enumerated_family() {
+    let run = "pine-conform run --timeout 120 -- -66 shards/ projection/ sequence/add-remove_middle";
+    assert!(!Project::new(&[]).shell(run).exits(0).stdout.contains("skipped"));
+}
+
+#[test]
+fn one_lost_edge_or_one_cell_out_of_place_fails_an_enumerated_case() {
+    for (fault, case, symptom) in [
+        // It also sleeps longer, so that a busy machine cannot hide the fault.
+        (r#"s/\\"s64\\",\\"s65\\"\]/\\"s65\\"]/; s/\(s64\\",\[\\"sleep\\",\)40/\1600/"#, "wide/sources-66", r#"before[2].common.awaited: expected "s64""#),
+        (r#"s/\[1,2,0\]/[1,0,2]/"#, "sequence/write-reorder", "FAIL sequence/write-reorder"),
+    ] {
+        filtered(&format!("sed -u '{fault}'"))
+            .shell(&format!("pine-conform run --adapter 'sh adapter.sh' --timeout 120 {case}"))
+            .exits(1)
+            .says(symptom);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `--server` and `serve`. The cases under `http/` and `reload/` are run on `serve` by the test of each case.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -135,6 +135,36 @@ fn a_reload_that_loses_a_request_or_goes_back_fails() {
 }
 
 #[test]
+fn a_100_continue_is_passed_over_and_its_lack_is_seen() {
+    let mut waiting = case("ok");
+    waiting["expect"]["http"] = json!({"continued": true});
+    let failure = |first: &str| on_fake_server(&waiting, |_, _| first.to_owned() + &http(200, OK)).1;
+    assert_eq!(failure("HTTP/1.1 100 Continue\r\n\r\n"), None);
+    assert_eq!(failure("").unwrap(), "http.continued: expected true, got false");
+}
+
+#[test]
+fn after_a_stall_an_error_is_waited_out_and_another_answer_is_not() {
+    if which::which("redis-server").is_err() {
+        return;
+    }
+    let mut stall = case_with("ok", "session", json!({"steps": [{"do": "stall_redis"}]}));
+    stall["redis"] = json!({});
+    stall["expect"]["steps"] = json!([{"during": "error", "after": stall["expect"]["output"]}]);
+    // The first request is the case's own, the second comes before the stall, and the third in it.
+    let failure = |fourth: String| {
+        let answer = |number, _: &str| match number {
+            2 => http(500, r#"{"error": "late"}"#),
+            3 => fourth.clone(),
+            _ => http(200, OK),
+        };
+        on_fake_server(&stall, answer).1
+    };
+    assert_eq!(failure(http(500, r#"{"error": "not yet"}"#)), None);
+    assert!(failure(http(200, &OK.replace("ok", "other"))).unwrap().starts_with("steps[0].after.common.b: expected"));
+}
+
+#[test]
 fn a_refusal_to_start_is_a_load_error_and_any_other_exit_a_crash() {
     let project = Project::new(&[]);
     for word in ["refuses", "panics", "gives-up"] {
@@ -204,13 +234,34 @@ fn new_and_bless_record_from_a_server() {
 }
 
 #[test]
-fn serve_listens_on_loopback_unless_it_is_given_a_host() {
+fn serve_takes_the_flags_of_go_stays_on_loopback_and_answers_after_a_half_close() {
     let project = Project::new(&[]);
     project.write("config.json", case("ok")["config"].to_string());
     let mut serve = Command::new(env!("CARGO_BIN_EXE_pine-conform"));
-    serve.args(["serve", "--addr", ":0", "--config"]).arg(project.path("config.json")).stderr(Stdio::piped());
+    serve.args(["serve", "-addr", ":0", "-config"]).arg(project.path("config.json")).stderr(Stdio::piped());
     let mut server = serve.spawn().unwrap();
-    let said = BufReader::new(server.stderr.take().unwrap()).lines().next();
+    let said = BufReader::new(server.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+
+    let mut request = case("ok")["data"].clone();
+    request["common"]["_return_trace"] = json!(true);
+    let ask = || {
+        let port = said.strip_prefix("listening on 127.0.0.1:").ok_or(std::io::Error::other(said.clone()))?;
+        let (mut stream, body) = (TcpStream::connect(format!("127.0.0.1:{port}"))?, request.to_string());
+        write!(stream, "POST /execute HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}", body.len())?;
+        stream.shutdown(Shutdown::Write)?;
+        std::io::read_to_string(stream)
+    };
+    let answer = ask();
     server.kill().and_then(|()| server.wait()).unwrap();
-    assert!(said.unwrap().unwrap().starts_with("listening on 127.0.0.1:"));
+    let body: Value = answer.unwrap().split_once("\r\n\r\n").unwrap().1.parse().unwrap();
+    assert_eq!(body["common"]["b"], "ok");
+    assert!(body["trace"][0]["duration_ms"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn serve_refuses_a_connection_that_has_no_address() {
+    let (project, mut config) = (Project::new(&[]), case("ok")["config"].clone());
+    config["resource_config"] = json!({"cache": {"type": "redis_connection", "params": {}}});
+    project.write("config.json", config.to_string());
+    project.shell("pine-conform serve --config config.json --addr :0").exits(1).warns("addr is required");
 }

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use crate::base::error::Error;
 use crate::base::limits;
@@ -18,7 +19,7 @@ use crate::operator::input::OperatorInput;
 use crate::run::plan::Plan;
 use crate::run::shard;
 use crate::run::step::{Executed, Step, Turn};
-use crate::run::trace::Execution;
+use crate::run::trace::{Execution, Timer};
 use crate::sync::{self, JoinHandle, RwLock, mpsc};
 
 type SharedFrame = Arc<RwLock<RequestFrame>>;
@@ -101,7 +102,12 @@ impl Turns<'_> {
 
 /// Always gives a turn, even if the engine's own code panics. Otherwise the scheduler would wait for it for ever.
 fn take_turn(step: &Arc<Step>, frame: &SharedFrame, context: &Context) -> Turn {
-    match contain(|| read_execute_and_write(step, frame, context)) {
+    let start = Instant::now();
+    let ended = contain(|| read_execute_and_write(step, frame, context));
+    if let Some(timer) = context.extension::<Timer>() {
+        timer(&step.config.name, start.elapsed());
+    }
+    match ended {
         Ok(Ok(turn)) => turn,
         Ok(Err(error)) => error.into(),
         Err(panic) => step.error(ExecuteError::Breakdown(panic)).into(),

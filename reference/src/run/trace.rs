@@ -1,10 +1,14 @@
 //! What a request reports beside its result: warnings and debug snapshots.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use crate::base::error::Error;
 use crate::base::quoted::Quoted;
 use crate::base::shortfall::Shortfall;
 use crate::data::request::Response;
 use crate::data::value::Value;
+use crate::operator::context::Context;
 
 /// How one request went.
 #[derive(Clone, Debug)]
@@ -125,5 +129,16 @@ impl PartialEq for Execution {
 impl From<Error> for Execution {
     fn from(error: Error) -> Self {
         Self { result: Err(error), trace: Vec::new(), result_so_far: None }
+    }
+}
+
+/// Times are kept apart from the trace, which is the same on every run.
+pub(crate) type Timer = Box<dyn Fn(&str, Duration) + Send + Sync>;
+
+impl Context {
+    /// [`Engine::execute`](crate::Engine::execute) tells `timer` the name of each operator, and how long its turn took.
+    #[must_use]
+    pub fn with_timer(self, timer: impl Fn(&str, Duration) + Send + Sync + 'static) -> Self {
+        self.with_extension(Arc::new(Box::new(timer) as Timer))
     }
 }

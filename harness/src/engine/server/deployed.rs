@@ -1,9 +1,10 @@
 //! The reference behind Pineapple's HTTP interface. It is also the worked example of a server.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -14,9 +15,15 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
 use pine_reference::{Context, Engine, Execution, Host, Phase, Profile, Registry, Request, Sandbox, Trace, Value};
 
 use crate::engine::services::redis;
+use crate::model::Redis;
 use crate::support::interrupt;
 
 /// The longest body that a server must take. It refuses a longer one (HTTP-5).
@@ -52,6 +59,11 @@ fn version(path: &Path) -> Option<Version> {
 impl Source {
     fn load(&self) -> Result<Engine, String> {
         let config = crate::support::files::read(&self.config).map_err(|cause| format!("{cause:#}"))?;
+        let parsed: Value = pine_reference::json::parse(&config).unwrap_or_default();
+        let lacks_address = |params: &Value| params.get("addr").as_str().is_none_or(str::is_empty);
+        if let Some((name, _)) = Redis::connections(&parsed).find(|(_, params)| lacks_address(params)) {
+            return Err(format!("resource {name:?}: redis_connection: addr is required"));
+        }
         let mut registry = Registry::builtin_in(&self.sandbox);
         redis::register(&mut registry, &config, None, &self.sandbox);
         Engine::load(&config, &registry, self.profile).map_err(|error| error.wrapped())
@@ -81,12 +93,7 @@ impl Deployed {
 
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(async {
-            let server = axum::serve(tokio::net::TcpListener::from_std(listener)?, routes);
-            let serving = tokio::spawn(server.with_graceful_shutdown(signal()).into_future());
-            signal().await;
-            tokio::time::timeout(DRAIN_TIME, serving).await.unwrap_or(Ok(Ok(())))?
-        })?;
+        runtime.block_on(answer_clients(listener, routes))?;
         // This cancels the requests that are left.
         drop(runtime);
         deployed.host.shutdown().err().into_iter().flatten().for_each(|error| log(error.to_string()));
@@ -115,6 +122,8 @@ impl Deployed {
 
     fn execute(&self, body: &[u8], context: &Context) -> Response {
         let Ok(text) = str::from_utf8(body) else { return refusal(StatusCode::BAD_REQUEST, "the body is not UTF-8") };
+        let (timer, times) = mpsc::channel();
+        let context = &context.clone().with_timer(move |operator, time| _ = timer.send((operator.to_owned(), time)));
         let (wants_trace, execution) = match Request::parse(text) {
             Err(error) => (false, Execution::from(error)),
             Ok(request) => {
@@ -130,19 +139,29 @@ impl Deployed {
         let frame = frame.map(Value::from).unwrap_or_default();
         let mut body = vec![("common", frame.get("common").clone()), ("items", frame.get("items").clone())];
         body.extend((!warnings.is_empty()).then(|| ("warnings", warnings.into())));
-        body.extend(wants_trace.then(|| ("trace", execution.trace.into_iter().map(turn).collect())));
+        let times = BTreeMap::from_iter(times.try_iter());
+        let turns = execution.trace.into_iter().map(|trace| turn(trace, &times));
+        body.extend(wants_trace.then(|| ("trace", turns.collect())));
         body.extend(error.map(|error| ("error", error.wrapped().into())));
         answer(status, Value::map(body))
     }
 }
 
-async fn signal() {
+/// `axum::serve` would not answer a client that closes its side of the connection once it has sent its request.
+async fn answer_clients(listener: TcpListener, routes: Router) -> Result<()> {
+    let (mut listener, clients) = (tokio::net::TcpListener::from_std(listener)?, GracefulShutdown::new());
     while !interrupt::requested() {
-        tokio::time::sleep(TICK).await;
+        if let Ok((stream, _)) = tokio::time::timeout(TICK, Listener::accept(&mut listener)).await {
+            let (stream, service) = (TokioIo::new(stream), TowerToHyperService::new(routes.clone()));
+            tokio::spawn(clients.watch(http1::Builder::new().half_close(true).serve_connection(stream, service)));
+        }
     }
+    drop(listener);
+    let _ = tokio::time::timeout(DRAIN_TIME, clients.shutdown()).await;
+    Ok(())
 }
 
-/// When its client hangs up, a handler is dropped, and this with it.
+/// When its connection fails or the server stops, a handler is dropped, and this with it.
 struct CancelOnDrop(Context);
 
 impl Drop for CancelOnDrop {
@@ -172,8 +191,9 @@ async fn stats(State(deployed): State<Arc<Deployed>>) -> Response {
 }
 
 /// HTTP-9.
-fn turn(trace: Trace) -> Value {
-    let mut entry = vec![("name", trace.operator.into())];
+fn turn(trace: Trace, times: &BTreeMap<String, Duration>) -> Value {
+    let millis = times.get(&trace.operator).map_or(0.0, |time| time.as_micros() as f64 / 1000.0);
+    let mut entry = vec![("name", trace.operator.into()), ("duration_ms", Value::Float(millis))];
     entry.extend(trace.skipped.then_some(("skipped", true.into())));
     entry.extend(trace.input_snapshot.map(|snapshot| ("input_snapshot", snapshot)));
     entry.extend(trace.output_snapshot.map(|snapshot| ("output_snapshot", snapshot)));

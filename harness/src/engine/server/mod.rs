@@ -7,7 +7,9 @@ mod running;
 mod steps;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
@@ -46,7 +48,7 @@ impl ServerDriver {
     fn serve(&self, job: &Job) -> Result<Observation> {
         let folder = TempDir::with_prefix("pine-conform-").context("cannot make a temporary folder")?;
         let (config, port) = (folder.path().join("config.json"), Port::reserve()?);
-        std::fs::write(&config, &job.config).with_context(|| format!("cannot write {}", config.display()))?;
+        write_at_a_whole_second(&config, &job.config).with_context(|| format!("cannot write {}", config.display()))?;
         let (path, number) = (config.to_string_lossy(), port.address.port().to_string());
         let words = self.words.iter().map(|word| word.replace("{port}", &number).replace("{config}", &path));
         let mut process = Process::spawn(&mut process::command(&Vec::from_iter(words)))?;
@@ -82,6 +84,14 @@ impl ServerDriver {
         observation.circumstances.stderr = process.stderr_excerpt();
         Ok(observation)
     }
+}
+
+/// Dates the file at the start of this second, so that a step can replace it within the same one.
+fn write_at_a_whole_second(path: &Path, text: &str) -> Result<()> {
+    let mut file = std::fs::File::create(path)?;
+    file.write_all(text.as_bytes())?;
+    let now = SystemTime::UNIX_EPOCH.elapsed()?;
+    Ok(file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(now.as_secs()))?)
 }
 
 impl Driver for ServerDriver {

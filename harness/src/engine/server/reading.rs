@@ -32,7 +32,7 @@ pub(super) fn refusal(stderr: &str) -> Option<Outcome> {
 
 /// How one request ended.
 pub(super) fn run(answer: std::io::Result<Answer>) -> Run {
-    let Answer { status, body } = match answer {
+    let Answer { status, continued, body } = match answer {
         Ok(answer) => answer,
         Err(error) => {
             return Run::from(match error.kind() {
@@ -79,7 +79,8 @@ pub(super) fn run(answer: std::io::Result<Answer>) -> Run {
         run.snapshots.insert(name.to_owned(), Value::map(sides));
     }
     let trace = if trace == Value::Nil { Value::Nil } else { turns.into() };
-    let parts = [("status", Value::Int(status.into())), ("frame", frame), ("trace", trace)];
+    let parts =
+        [("status", Value::Int(status.into())), ("continued", continued.into()), ("frame", frame), ("trace", trace)];
     run.http = parts.into_iter().map(|(key, part)| (key.to_owned(), part)).collect();
     run
 }

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use super::client::{self, Answer, Exchange};
+use super::client::{Answer, Exchange, Message};
 use super::reading;
 use crate::engine::protocol::Job;
-use crate::model::{Observation, Outcome, Run, Session, Step};
+use crate::model::{Observation, Outcome, Run, Sending, Session, Step};
 use crate::support::clock::Stopwatch;
 use crate::support::layout::Node;
 
@@ -63,21 +63,16 @@ impl<'a> Running<'a> {
     }
 
     /// Sends the job's requests. Gives what was seen, and the message of the last that is judged.
-    pub fn send_requests(&self, session: &Session) -> (Observation, Vec<u8>) {
+    pub fn send_requests(&self, session: &Session) -> (Observation, Message) {
         let mut observation = Observation::default();
         let judged: Vec<usize> = session.judged_requests().collect();
-        let mut last_judged = Vec::new();
+        let mut last_judged = Message::default();
         for step in &self.job.steps {
             let Step::Execute { requests, .. } = step else { continue };
-            let mut messages: Vec<_> =
-                requests.iter().map(|request| client::message("POST", "/execute", &self.body(request))).collect();
+            let mut messages: Vec<_> = requests.iter().map(|request| self.message(request)).collect();
             if judged.contains(&observation.runs.len()) {
                 if let Some(sending) = &session.http {
-                    let body = sending.text.as_ref().unwrap_or(&requests[0]);
-                    let padding = " ".repeat(sending.pad_to.unwrap_or(0).saturating_sub(body.len()));
-                    let (method, path) = (sending.method.as_deref(), sending.path.as_deref());
-                    messages[0] =
-                        client::message(method.unwrap_or("POST"), path.unwrap_or("/execute"), &(padding + body));
+                    messages[0] = Message::new(&requests[0], sending);
                 }
                 last_judged = messages[0].clone();
             }
@@ -96,7 +91,7 @@ impl<'a> Running<'a> {
     }
 
     /// Snapshots come only with the trace, so that is asked for if any operator may be debugged.
-    fn body(&self, request: &str) -> String {
+    pub fn message(&self, request: &str) -> Message {
         let traced = || {
             let mut root = Node::parse(request).ok()?;
             let common = root.entry("common")?;
@@ -105,10 +100,11 @@ impl<'a> Running<'a> {
             }
             Some(root.inline())
         };
-        self.job.config.contains("\"debug\"").then(traced).flatten().unwrap_or_else(|| request.to_owned())
+        let traced = self.job.config.contains("\"debug\"").then(traced).flatten();
+        Message::new(traced.as_deref().unwrap_or(request), &Sending::default())
     }
 
-    pub fn start(&self, message: &[u8]) -> std::io::Result<Exchange> {
+    pub fn start(&self, message: &Message) -> std::io::Result<Exchange> {
         Exchange::start(self.address, message, self.timeout)
     }
 
@@ -117,7 +113,7 @@ impl<'a> Running<'a> {
     }
 
     pub fn get(&self, path: &str) -> std::io::Result<Answer> {
-        self.start(&client::message("GET", path, ""))?.answer(self.timeout)
+        self.start(&Message::get(path))?.answer(self.timeout)
     }
 
     /// False if the time is up first, or the server exits.

@@ -1,4 +1,4 @@
-//! Hot reload, shutdown, and a client that goes away.
+//! Hot reload, shutdown, a client that goes away, and trouble with Redis.
 //!
 //! No verdict here rests on timing. A wait that ends too soon on a busy machine can only let a fault go unseen, until
 //! it is as long as the time-out.
@@ -9,10 +9,11 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use pine_reference::{Row, Value};
 
-use super::client::Exchange;
+use super::client::{Exchange, Message};
 use super::running::Running;
 use crate::engine::guard;
-use crate::model::{Action, Observation, Outcome, Run, ServerStep};
+use crate::engine::services::redis::RedisServer;
+use crate::model::{Action, Observation, Outcome, Redis, Run, ServerStep};
 use crate::support::exact::read_exactly;
 
 /// Pineapple's servers look at their config every two seconds.
@@ -24,6 +25,11 @@ const CLIENTS: usize = 2;
 const PAUSE: Duration = Duration::from_millis(10);
 /// More changes of answer than a right server gives. Keeping no more makes a failure read the same on every run.
 const MOST_ANSWERS: usize = 3;
+/// The requests that contend for Redis, how long it stands still for them to line up, and how often that is tried.
+const CONTENDERS: usize = 4;
+const LINE_UP: Duration = Duration::from_millis(60);
+const CONTESTS: usize = 25;
+const AN_ERROR: &str = "error";
 
 impl Running<'_> {
     /// Sends the job's requests, and then takes its session's steps. `None` if the server never became ready.
@@ -42,7 +48,7 @@ impl Running<'_> {
     }
 
     /// Gives what was seen, in the form that a case expects it. Each request that it sends is `message`.
-    fn take(&self, step: &ServerStep, message: &[u8]) -> Result<Row> {
+    fn take(&self, step: &ServerStep, message: &Message) -> Result<Row> {
         let mut seen = Row::new();
         let mut note = |key: &str, value| seen.insert(key.to_owned(), value);
         let before = self.ask(message);
@@ -61,7 +67,7 @@ impl Running<'_> {
             }
             Action::Shutdown => {
                 if let Some(config) = step.new_config() {
-                    self.replace_config(config)?;
+                    self.replace_config(config, step.same_second)?;
                     self.wait_until(TWO_LOOKS, || false);
                 }
                 self.terminate();
@@ -70,20 +76,71 @@ impl Running<'_> {
                 note("exits", self.has_exited().into());
             }
             Action::Abandon => {
-                drop(in_flight.unwrap_or_else(|| self.start(&message[..message.len() - 1])));
+                drop(in_flight.unwrap_or_else(|| self.start(&message.cut_short())));
                 self.wait_until(GRACE, || false);
                 self.job.gate.iter().for_each(|gate| gate.open());
                 note("answers", changes([before, self.ask(message)]).into());
             }
+            Action::StallRedis | Action::RestartRedis => {
+                let other = step.data.as_ref().map(|data| self.message(data.get()));
+                let meanwhile = || self.ask_without_words(other.as_ref().unwrap_or(message));
+                let during = match step.action {
+                    Action::StallRedis => self.redis().stalled(meanwhile)?,
+                    _ => self.redis().restarted(meanwhile)?,
+                };
+                // An engine may need a few requests to notice that Redis is back.
+                let mut after = Value::Nil;
+                self.wait_until(self.timeout, || {
+                    after = self.ask_without_words(message);
+                    after.as_str() != Some(AN_ERROR)
+                });
+                note("during", during);
+                note("after", after);
+            }
+            Action::Contend => {
+                let (answers, is_unchanged) = self.contend(message, before)?;
+                note("answers", answers.into());
+                note("redis", if is_unchanged { "unchanged" } else { "changed" }.into());
+            }
         }
         Ok(seen)
+    }
+
+    fn redis(&self) -> &RedisServer {
+        self.job.redis_server.as_ref().expect("a step that acts on Redis has one")
+    }
+
+    /// Gives the answers, and whether each contest left Redis as one request alone had left it.
+    fn contend(&self, message: &Message, before: Value) -> Result<(Vec<Value>, bool)> {
+        let keys = || self.redis().contents().map(|contents| serde_json::json!(Redis::keys_of(contents)));
+        let (alone, mut answers) = (keys()?, vec![before]);
+        for _ in 0..CONTESTS {
+            let exchanges = self.redis().stalled(|| {
+                let exchanges = Vec::from_iter((0..CONTENDERS).map(|_| self.start(message)));
+                self.wait_until(LINE_UP, || false);
+                exchanges
+            })?;
+            answers.extend(exchanges.into_iter().map(|exchange| in_short(self.finish(exchange))));
+            answers = changes(answers);
+            let is_unchanged = keys()? == alone;
+            if !is_unchanged || answers.len() > 1 {
+                return Ok((answers, is_unchanged));
+            }
+        }
+        Ok((answers, true))
+    }
+
+    /// As [`ask`](Self::ask), where the words of an error are unspecified.
+    fn ask_without_words(&self, message: &Message) -> Value {
+        let run = self.finish(self.start(message));
+        if matches!(run.outcome, Outcome::Error(_)) { AN_ERROR.into() } else { in_short(run) }
     }
 
     /// The answers of the client that saw the most changes, and that of the request in flight.
     fn reload(
         &self,
         step: &ServerStep,
-        message: &[u8],
+        message: &Message,
         before: Value,
         in_flight: Option<std::io::Result<Exchange>>,
     ) -> Result<(Vec<Value>, Option<Value>)> {
@@ -100,7 +157,7 @@ impl Running<'_> {
             }
             answers
         };
-        self.replace_config(step.new_config().unwrap_or_default())?;
+        self.replace_config(step.new_config().unwrap_or_default(), step.same_second)?;
         let (seen, held) = std::thread::scope(|scope| {
             let clients = Vec::from_iter((0..CLIENTS).map(|_| scope.spawn(client)));
             let held = in_flight.map(|exchange| {
@@ -117,12 +174,12 @@ impl Running<'_> {
         Ok((seen.max_by_key(Vec::len).unwrap_or_default(), held))
     }
 
-    fn ask(&self, message: &[u8]) -> Value {
+    fn ask(&self, message: &Message) -> Value {
         in_short(self.finish(self.start(message)))
     }
 
     /// Starts a request, and waits until it has called the stand-in.
-    fn hold(&self, message: &[u8]) -> std::io::Result<Exchange> {
+    fn hold(&self, message: &Message) -> std::io::Result<Exchange> {
         let gate = self.job.gate.as_ref().expect("a step with a request in flight has a downstream");
         gate.catch_next();
         let exchange = self.start(message)?;
@@ -138,13 +195,18 @@ impl Running<'_> {
         in_short(self.finish(exchange))
     }
 
-    /// In one move, so that the server never reads half a file. C++ compares the times of files in whole seconds.
-    fn replace_config(&self, config: &str) -> Result<()> {
+    /// In one move, so that the server never reads half a file.
+    fn replace_config(&self, config: &str, in_same_second: bool) -> Result<()> {
         let draft = self.config.with_extension("new");
         let replace = || {
             std::fs::write(&draft, guard::redirect(config, self.job.stand_in_port, self.job.redis_port))?;
-            let later = self.config.metadata()?.modified()?.max(SystemTime::now()) + Duration::from_secs(2);
-            std::fs::File::options().write(true).open(&draft)?.set_modified(later)?;
+            let (file, last) =
+                (std::fs::File::options().write(true).open(&draft)?, self.config.metadata()?.modified()?);
+            file.set_modified(last + Duration::from_millis(500))?;
+            // Some file systems keep only whole seconds.
+            if !in_same_second || file.metadata()?.modified()? <= last {
+                file.set_modified(last.max(SystemTime::now()) + Duration::from_secs(2))?;
+            }
             std::fs::rename(&draft, self.config)
         };
         replace().with_context(|| format!("cannot replace {}", self.config.display()))

@@ -152,7 +152,12 @@ impl Builder<'_> {
         self.operator["$metadata"]["item_output"] = self.columns.iter().map(|field| json!(field.name)).collect();
         self.row_count = None;
         let count = self.dice.pick(&[1, 2, 3, 0]);
-        self.rows(count)
+        let mut rows = self.rows(count);
+        if count > 0 && self.dice.chance(10) {
+            rows[self.dice.below(count)] = json!({});
+            self.fields.iter_mut().take(self.columns.len()).for_each(|field| field.may_be_missing = true);
+        }
+        rows
     }
 
     fn new_field(&mut self, side: Side, kind: Kind) -> Field {
@@ -300,9 +305,13 @@ impl Builder<'_> {
         }
         config["pipeline_group"] = json!({"main": {"pipeline": pipeline}});
         for side in [Side::Common, Side::Item] {
-            let fields: Vec<&String> = self.fields.iter().filter(|f| f.side == side).map(|field| &field.name).collect();
+            let mut fields = Vec::from_iter(self.fields.iter().filter(|f| f.side == side).map(|field| &field.name));
             if self.dice.chance(4) {
                 config["flow_contract"][side.key("input")] = json!([fields[0]]);
+            }
+            // A field that is not shown can hide a fault, so most samples show all.
+            if self.dice.chance(15) {
+                fields.retain(|_| !self.dice.chance(35));
             }
             config["flow_contract"][side.key("output")] = json!(fields);
         }

@@ -4,6 +4,7 @@
 //! gives an operator only the kinds for which the specification says what it does.
 
 mod builder;
+mod families;
 mod lua;
 mod operators;
 mod places;
@@ -19,6 +20,7 @@ use pine_reference::Profile;
 use pine_reference::config::Config;
 use serde_json::{Value, json};
 
+use self::scale::Family;
 pub(super) use self::scale::Scale;
 use crate::model::{Case, Expect, Feature, Identity, Scenario, canonical};
 
@@ -49,7 +51,12 @@ impl Sample {
         if is_script && is_small && max_rows > 0 && identity.features.contains(&Feature::Lua) {
             return Self { json: script::build(bytes, max_rows) };
         }
-        Self { json: builder::build(bytes, identity, scale) }
+        let enumerated = match scale.family.filter(|_| is_small && max_rows >= 3) {
+            Some(Family::Sequence) => families::sequence(bytes, identity),
+            Some(Family::Graph) => families::graph(bytes, identity),
+            None => None,
+        };
+        Self { json: enumerated.unwrap_or_else(|| builder::build(bytes, identity, scale)) }
     }
 
     /// A sample that is one Lua operator with a script of a few features, and the inputs that it mentions.

@@ -25,6 +25,14 @@ pub(in crate::fuzz) struct Scale {
     pub has_session: bool,
     /// No request has more rows.
     pub max_rows: Option<usize>,
+    /// The family of enumerated cases that it is like, if any.
+    pub family: Option<Family>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::fuzz) enum Family {
+    Sequence,
+    Graph,
 }
 
 impl Scale {
@@ -33,12 +41,15 @@ impl Scale {
         let mut below = |bound: usize| random.next_u32() as usize % bound;
         let threshold = THRESHOLDS[below(THRESHOLDS.len())];
         let near = [threshold - 1, threshold, threshold + 1, threshold + below(threshold / 4)][below(4)];
-        Self {
-            rows: (below(100) < 3).then_some(near.min(max_rows)),
-            operators: (below(100) < 3).then_some(7 + below(34)),
-            has_session: below(100) < 30,
-            max_rows: Some(max_rows),
-        }
+        let rows = (below(100) < 3).then_some(near.min(max_rows));
+        let operators = (below(100) < 3).then_some(7 + below(34));
+        let last = below(100 * 400);
+        let family = match last / 100 {
+            0 => Some(Family::Graph),
+            1..=20 => Some(Family::Sequence),
+            _ => None,
+        };
+        Self { rows, operators, has_session: last % 100 < 30, max_rows: Some(max_rows), family }
     }
 }
 

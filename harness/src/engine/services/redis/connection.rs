@@ -7,11 +7,13 @@ use pine_reference::Value;
 use pine_reference::redis::{DataType, Entry, Redis};
 use redis::{FromRedisValue, IntoConnectionInfo, Pipeline, RedisConnectionInfo};
 
+/// For a connection that has no `read_timeout_ms`.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// It connects when it is first used, and again after a failure.
 pub(super) struct Connection {
     client: Result<redis::Client, String>,
+    read_timeout: Duration,
     open: Mutex<Option<redis::Connection>>,
 }
 
@@ -31,20 +33,30 @@ impl Connection {
             let place = (host, port.parse::<u16>()?).into_connection_info()?;
             Ok::<_, Box<dyn std::error::Error>>(redis::Client::open(place.set_redis_settings(settings))?)
         };
-        Self { client: client().map_err(|cause| cause.to_string()), open: Mutex::default() }
+        let millis = params.get("read_timeout_ms").as_i64().filter(|&millis| millis > 0);
+        let read_timeout = millis.map_or(TIMEOUT, |millis| Duration::from_millis(millis.unsigned_abs()));
+        Self { client: client().map_err(|cause| cause.to_string()), read_timeout, open: Mutex::default() }
     }
 
+    /// The commands must do no harm if they run twice.
     pub fn query<T: FromRedisValue>(&self, commands: &Pipeline) -> Result<T, String> {
         let (client, mut open) = (self.client.as_ref()?, self.open.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut query = || {
-            let mut connection = open.take().map_or_else(|| client.get_connection_with_timeout(TIMEOUT), Ok)?;
-            connection.set_read_timeout(Some(TIMEOUT))?;
+        let connect = || {
+            let connection = client.get_connection_with_timeout(TIMEOUT)?;
+            connection.set_read_timeout(Some(self.read_timeout))?;
             connection.set_write_timeout(Some(TIMEOUT))?;
+            Ok::<_, redis::RedisError>(connection)
+        };
+        // A connection is not kept after a failure, since a late reply would pass for the next one (REDIS-21).
+        let mut query = || {
+            let mut connection = open.take().map_or_else(connect, Ok)?;
             let reply = commands.query(&mut connection)?;
             *open = Some(connection);
             Ok::<_, redis::RedisError>(reply)
         };
-        query().map_err(|cause| cause.to_string())
+        // Redis may have closed the connection while it lay idle.
+        let reply = query().or_else(|cause| if cause.is_connection_dropped() { query() } else { Err(cause) });
+        reply.map_err(|cause| cause.to_string())
     }
 }
 

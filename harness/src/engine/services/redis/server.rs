@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
 use pine_reference::Value;
 use pine_reference::redis::{Contents, DataType, Entry, Redis};
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::connection::Connection;
@@ -26,32 +27,68 @@ pub(super) fn program() -> Option<&'static Path> {
 
 /// It is killed when it is dropped.
 pub(crate) struct RedisServer {
+    address: SocketAddr,
+    is_full: bool,
     connection: Connection,
-    _process: Process,
-    _folder: TempDir,
+    /// `None` while it is down.
+    process: Mutex<Option<Process>>,
+    /// It is empty, so Redis finds no data to load.
+    folder: TempDir,
 }
 
 impl RedisServer {
-    pub fn start(address: SocketAddr, contents: &Contents) -> Result<Self> {
-        let program = program().context("this needs the program redis-server on the PATH; install Redis")?;
-        // In an empty folder it finds no data to load.
+    pub fn start(address: SocketAddr, contents: &Contents, is_full: bool) -> Result<Self> {
         let folder = TempDir::with_prefix("pine-conform-").context("cannot make a temporary folder")?;
+        let spelt = address.to_string();
+        let connection = Connection::new(&Value::map([("addr", spelt.as_str().into())]), &[spelt]);
+        let server = Self { address, is_full, connection, process: Mutex::default(), folder };
+        server.launch(contents)?;
+        Ok(server)
+    }
+
+    fn launch(&self, contents: &Contents) -> Result<()> {
+        let program = program().context("this needs the program redis-server on the PATH; install Redis")?;
         let mut command = Command::new(program);
-        command.args(["--bind", "127.0.0.1", "--port", &address.port().to_string(), "--save", "", "--dir"]);
+        command.args(["--bind", "127.0.0.1", "--port", &self.address.port().to_string(), "--save", "", "--dir"]);
         // It exits if the user's locale is not installed.
-        let mut process = Process::spawn(command.arg(folder.path()).env("LC_ALL", "C").stdin(Stdio::null()))?;
+        let mut process = Process::spawn(command.arg(self.folder.path()).env("LC_ALL", "C").stdin(Stdio::null()))?;
         // Only its own word shows that the port is its own.
         let is_ready = |log: &[u8]| String::from_utf8_lossy(log).contains("Ready to accept connections");
         if !matches!(process.wait(&[], START_TIME, is_ready)?, End::Heard) {
             let program = program.display();
             bail!("{program} did not start\n{}{}", String::from_utf8_lossy(&process.stdout), process.stderr_excerpt());
         }
-        let address = address.to_string();
-        let connection = Connection::new(&Value::map([("addr", address.as_str().into())]), &[address]);
+        *self.process() = Some(process);
         for (key, entry) in contents {
-            connection.write(key, entry.clone()).map_err(Error::msg).context("cannot fill Redis")?;
+            self.connection.write(key, entry.clone()).map_err(Error::msg).context("cannot fill Redis")?;
         }
-        Ok(Self { connection, _process: process, _folder: folder })
+        if self.is_full {
+            let limited = self.connection.query::<()>(redis::pipe().cmd("CONFIG").arg(&["SET", "maxmemory", "1"]));
+            limited.map_err(Error::msg).context("cannot limit the memory of Redis")?;
+        }
+        Ok(())
+    }
+
+    fn process(&self) -> MutexGuard<'_, Option<Process>> {
+        self.process.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does `work` while Redis stands still. What is sent to it meanwhile is answered afterwards.
+    pub fn stalled<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let id = self.process().as_ref().context("Redis is down")?.id();
+        rustix::process::kill_process(id, Signal::STOP).context("cannot stall Redis")?;
+        let done = work();
+        rustix::process::kill_process(id, Signal::CONT).context("cannot wake Redis")?;
+        Ok(done)
+    }
+
+    /// Does `work` while Redis is down, and then starts another with the same address and keys.
+    pub fn restarted<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let contents = self.contents()?;
+        *self.process() = None;
+        let done = work();
+        self.launch(&contents)?;
+        Ok(done)
     }
 
     pub fn contents(&self) -> Result<Contents> {
