@@ -6,7 +6,7 @@ use pine_reference::frame::StorageMode;
 use serde_json::Value;
 
 use super::oracle::Oracle;
-use crate::model::{Alternative, Case, Expect, ExpectedError, ExpectedPhase, Portion, Scenario, Suite};
+use crate::model::{Alternative, Case, Expect, ExpectedError, Portion, Scenario, Suite};
 use crate::support::parallel;
 
 impl Suite {
@@ -30,7 +30,10 @@ fn expand(id: &str, portion: &Portion) -> Result<Case> {
 }
 
 fn expect(id: &str, case: &Value) -> Result<Expect> {
-    let mut scenario = Scenario::new(&case["config"].to_string(), "");
+    // The oracle sets the storage mode itself.
+    let mut config = case["config"].clone();
+    config.as_object_mut().map(|config| config.shift_remove("storage_mode"));
+    let mut scenario = Scenario::new(&config.to_string(), "");
     scenario.resources = case.get("resources").map(|resources| resources.to_string().into());
     scenario.downstream = case.get("downstream").map(|answer| serde_json::from_str(&answer.to_string())).transpose()?;
 
@@ -40,8 +43,10 @@ fn expect(id: &str, case: &Value) -> Result<Expect> {
         let mut outcomes =
             allowed.map_err(|cause| anyhow!("{id}: the reference cannot answer: {cause}"))?.alternatives();
         // A small case is the place to ask how an error is worded, and which of two operators fails first.
-        if outcomes.iter().all(|outcome| matches!(outcome, Alternative::Error(_))) {
-            return Ok(Alternative::Error(ExpectedError::new(ExpectedPhase::Execute)));
+        if let Some(Alternative::Error(first)) = outcomes.first()
+            && outcomes.iter().all(|outcome| matches!(outcome, Alternative::Error(_)))
+        {
+            return Ok(Alternative::Error(ExpectedError::new(first.phase)));
         }
         ensure!(outcomes.len() == 1, "{id}: the outcome depends on the schedule");
         Ok(outcomes.swap_remove(0))

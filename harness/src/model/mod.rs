@@ -1,5 +1,6 @@
 //! The data that the rest works on. Nothing here starts a process or passes a judgement.
 
+mod calls;
 mod case;
 pub(crate) mod config;
 mod defect;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::portion::Portion;
 use super::table::{self, Table};
@@ -29,6 +29,13 @@ struct Recipe {
     sizes: Option<Vec<usize>>,
     /// How often the repeated case runs its request. Races need many tries.
     repeat: Option<u32>,
+    /// In place of a case for each size, one for each of these, at the first size. `$each` stands for its value.
+    each: Option<Map<String, Value>>,
+    /// More common fields for the request.
+    #[serde(default)]
+    common: Map<String, Value>,
+    /// The one mode to run in, where the question is about something else.
+    storage_mode: Option<String>,
     resources: Option<Value>,
     downstream: Option<Value>,
 }
@@ -38,6 +45,8 @@ struct RecipeCase {
     recipe: Arc<Recipe>,
     /// `None` for the case of several requests.
     size: Option<usize>,
+    /// Its key in the recipe's `each`.
+    entry: Option<String>,
 }
 
 /// The cases of all recipes, each with its id.
@@ -45,11 +54,20 @@ pub(super) fn cases() -> Vec<(String, Portion)> {
     let mut all = Vec::new();
     for (name, text) in pine_spec_cases::recipes() {
         let recipe: Arc<Recipe> = Arc::new(serde_json::from_str(text).expect("a test reads every recipe"));
-        let sizes = recipe.sizes.as_deref().unwrap_or(&SIZES).iter().copied();
-        for size in sizes.map(Some).chain([None]) {
-            let id = size.map_or(format!("repeated/{name}"), |size| format!("large/{name}-{size}"));
-            let case = RecipeCase { recipe: recipe.clone(), size };
+        let sizes = recipe.sizes.as_deref().unwrap_or(&SIZES);
+        let mut add = |id: String, size, entry| {
+            let case = RecipeCase { recipe: recipe.clone(), size, entry };
             all.push((id, Portion::new(case.title(), case.covers(), move || case.inputs())));
+        };
+        if let Some(each) = &recipe.each {
+            for key in each.keys() {
+                add(format!("{name}/{key}"), Some(sizes[0]), Some(key.clone()));
+            }
+        } else {
+            for &size in sizes {
+                add(format!("large/{name}-{size}"), Some(size), None);
+            }
+            add(format!("repeated/{name}"), None, None);
         }
     }
     all
@@ -57,14 +75,19 @@ pub(super) fn cases() -> Vec<(String, Portion)> {
 
 impl RecipeCase {
     fn title(&self) -> String {
-        match self.size {
-            Some(size) => format!("{}, at a size of {size}", self.recipe.title),
-            None => format!("{}, in several requests to one engine", self.recipe.title),
+        match (&self.entry, self.size) {
+            (Some(entry), _) => format!("{}: {entry}", self.recipe.title),
+            (None, Some(size)) => format!("{}, at a size of {size}", self.recipe.title),
+            (None, None) => format!("{}, in several requests to one engine", self.recipe.title),
         }
     }
 
     fn covers(&self) -> Vec<String> {
-        let more = if self.size.is_some() { ["STORAGE-2"].as_slice() } else { &["STORAGE-9", "FAIL-9", "LIFE-15"] };
+        let more = match self.size {
+            Some(_) if self.entry.is_some() => [].as_slice(),
+            Some(_) => &["STORAGE-2"],
+            None => &["STORAGE-9", "FAIL-9", "LIFE-15"],
+        };
         self.recipe.covers.iter().map(String::as_str).chain(more.iter().copied()).map(str::to_owned).collect()
     }
 
@@ -74,6 +97,14 @@ impl RecipeCase {
         let table = self.table(size, 0);
         let mut operators = table.fill(&recipe.operators);
         let mut case = json!({"data": table.request()});
+        for (field, value) in &recipe.common {
+            case["data"]["common"][field] = table.fill(value);
+        }
+        if recipe.shape == table::Shape::Requests {
+            let mut requests = table.request_for_each_row();
+            case["data"] = requests.pop().unwrap_or_default();
+            case["session"] = json!({"before": requests});
+        }
         if self.size.is_none() {
             // It makes a request without `ok` fail after all the others have run.
             let others: Vec<String> = operators.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
@@ -93,6 +124,9 @@ impl RecipeCase {
             "pipeline_group": {"main": {"pipeline": pipeline}},
             "flow_contract": contract,
         });
+        if let Some(mode) = &recipe.storage_mode {
+            case["config"]["storage_mode"] = json!(mode);
+        }
         for (key, part) in [("resources", &recipe.resources), ("downstream", &recipe.downstream)] {
             part.iter().for_each(|part| case[key] = table.fill(part));
         }
@@ -113,6 +147,7 @@ impl RecipeCase {
     }
 
     fn table(&self, size: usize, seed: u64) -> Table<'_> {
-        Table { size, seed, shape: self.recipe.shape, fields: &self.recipe.fields }
+        let each = self.recipe.each.as_ref().zip(self.entry.as_ref()).map_or(&Value::Null, |(each, key)| &each[key]);
+        Table { size, seed, shape: self.recipe.shape, fields: &self.recipe.fields, each }
     }
 }

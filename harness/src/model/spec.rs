@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
-    /// The design document says so, or all engines agree.
+    /// Pineapple's documents say so, or all engines agree.
     Must,
     /// A ruling, where the engines disagree.
     Should,
@@ -39,13 +39,13 @@ pub struct Requirement {
     pub id: String,
     /// How strongly it binds.
     pub level: Level,
-    /// `design`, `engines` or `ruling`.
+    /// `design`, `docs`, `engines` or `ruling`.
     pub basis: String,
     /// The one profile that it holds in, if not all.
     pub profile: Option<Profile>,
     /// The rule.
     pub text: String,
-    /// The reason for a ruling.
+    /// The reason for a ruling, or the source in Pineapple's other documents.
     pub why: String,
     /// Rust tests that show it, where no case can.
     pub tests: Vec<String>,
@@ -87,10 +87,12 @@ impl Spec {
 
 impl Requirement {
     fn parse<'a>(id: &str, head: &str, rest: impl Iterator<Item = &'a str>) -> Result<Self, String> {
-        let form = || "expected (must|should|intended, design|engines|ruling[, PROFILE]) after the id".to_owned();
+        let form = || "expected (must|should|intended, design|docs|engines|ruling[, PROFILE]) after the id".to_owned();
         let (tags, text) = head.strip_prefix(" (").and_then(|head| head.split_once(')')).ok_or_else(form)?;
         let tags: Vec<&str> = tags.split(", ").collect();
-        let [level, basis @ ("design" | "engines" | "ruling"), profile @ ..] = &tags[..] else { return Err(form()) };
+        let [level, basis @ ("design" | "docs" | "engines" | "ruling"), profile @ ..] = &tags[..] else {
+            return Err(form());
+        };
 
         let (mut parts, mut part) = ([text.to_owned(), String::new(), String::new()], 0);
         for mut line in rest.map(str::trim) {

@@ -3,7 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::calls;
 use crate::support::text::digest;
+
+/// A script is hot by now: wangshu compiles a function after 200 calls, and LuaJIT after about 110.
+const TURNING_ROW: usize = 250;
 
 /// What a recipe's size counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -16,6 +20,10 @@ pub(super) enum Shape {
     Wide,
     /// The length of a string, of a list and of a map, in each of three rows.
     Long,
+    /// Requests to one engine, each of one row.
+    Requests,
+    /// Nothing: there is a row for each call that the entry of `each` spells.
+    Calls,
 }
 
 pub(super) struct Table<'a> {
@@ -24,6 +32,8 @@ pub(super) struct Table<'a> {
     pub seed: u64,
     pub shape: Shape,
     pub fields: &'a [String],
+    /// The case's own entry in the recipe's `each`.
+    pub each: &'a Value,
 }
 
 impl Table<'_> {
@@ -35,6 +45,11 @@ impl Table<'_> {
     pub fn request(&self) -> Value {
         let common = json!({"ok": true, "user": format!("u{}", self.seed), "page": 1, "third": self.size / 3 + 1});
         json!({"common": common, "items": self.rows()})
+    }
+
+    /// Each has its row as `common` too.
+    pub fn request_for_each_row(&self) -> Vec<Value> {
+        self.rows().iter().map(|row| json!({"common": row, "items": [row]})).collect()
     }
 
     /// It lacks `ok`, and its last row has a word for a number, at which an operator stops with its work half done.
@@ -65,6 +80,8 @@ impl Table<'_> {
         let other = Table { seed: self.seed + 100, ..*self };
         let some_rows = (0..self.size).filter(|&row| self.is_edge(row) || self.roll("call", row, 3) == 0);
         Some(match name {
+            "$each" => self.each.clone(),
+            "$calls" => calls::script(self.each).into(),
             "$most" => json!(self.size - 1),
             "$fields" => json!(self.names()),
             "$rows" => other.rows().into(),
@@ -86,7 +103,12 @@ impl Table<'_> {
     }
 
     fn rows(&self) -> Vec<Value> {
-        let (names, count) = (self.names(), if self.shape == Shape::Tall { self.size } else { 3 });
+        let count = match self.shape {
+            Shape::Tall | Shape::Requests => self.size,
+            Shape::Wide | Shape::Long => 3,
+            Shape::Calls => return calls::rows(self.each),
+        };
+        let names = self.names();
         let row = |row| Map::from_iter(names.iter().filter_map(|name| Some((name.clone(), self.cell(name, row)?))));
         (0..count).map(|index| row(index).into()).collect()
     }
@@ -97,7 +119,18 @@ impl Table<'_> {
         // Each number comes about four times, so there are ties.
         let number = json!(roll(self.size / 4 + 2) as f64 / 4.0 - 2.25);
         let (is_last, is_late) = (row + 1 == self.size, row >= 64 && row >= self.size * 3 / 4);
+        // Once a field has turned, half of its cells are of the other kinds.
+        let turns = |usual: Value, others: Value| {
+            let others = others.as_array().filter(|_| row >= TURNING_ROW && self.roll("turn", row, 2) == 0);
+            Some(others.map_or(usual, |others| others[roll(others.len())].clone()))
+        };
+        let digit = || json!(1 + self.roll("digit", row, 5));
         match field {
+            "turns_nil" => turns(digit(), json!([null, null, false])),
+            "turns_set" => turns(Value::Null, json!([0, 3, 0.5])),
+            "turns_far" => turns(digit(), json!([0, -3, 0.5, -2.25, i32::MAX, i32::MIN, 1_u64 << 32, 1e15])),
+            "turns_numeral" => turns(digit(), json!(["12", "0.5", "-3"])),
+            "turns_any" => turns(digit(), json!([null, true, false, "word", "", [4, 5], {"k": 6}])),
             "id" => Some(json!(self.seed * 10_000 + row as u64)),
             // The extremes are at the ends, and change places from size to size.
             "dense" if is_last || row == 0 => {

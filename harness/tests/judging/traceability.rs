@@ -20,6 +20,8 @@ fn every_requirement_has_a_case_or_names_a_test_that_exists() {
         let id = &requirement.id;
         assert!(covered.contains(id) || !requirement.tests.is_empty(), "{id} has no case and no test");
         assert!(requirement.basis != "ruling" || !requirement.why.is_empty(), "{id} is a ruling with no reason");
+        let cites_a_source = ["design_doc/", "the operator contract"].iter().any(|name| requirement.why.contains(name));
+        assert!(requirement.basis != "docs" || cites_a_source, "{id} cites no document");
         for name in &requirement.tests {
             assert!(tests.contains(&format!("fn {name}()")), "{id} names the test {name}, and there is none");
         }

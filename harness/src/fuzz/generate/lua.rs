@@ -1,4 +1,5 @@
-//! Lua operators. Each script returns one expression, whose meaning is specified for nil and for its input's kind.
+//! Lua operators. Each script returns one expression, whose meaning is specified for nil and for its input's kind. Some
+//! also keep state.
 
 use serde_json::json;
 
@@ -40,6 +41,14 @@ const PER_ITEM: &[Expression] = &[
 const PER_COLUMN: &[Expression] =
     &[(ANY, "@[1]", None, true), (ANY, "@[2] == nil", Some(Scalar), true), (ANY, "{k = @[3]}", Some(Table), true)];
 
+/// Bodies that change a global, with `@` for the input and `§` for the expression. The engine must set the input again for
+/// the next row, and undo the rest for the next request, even if this one fails.
+const WITH_STATE: &[&str] = &[
+    "local y = § @ = nil return y",
+    "turn = (turn or 0) + 1 local y = § if turn == 2 then return nil end return y",
+    "if busy then return nil end busy = true local y = § if @ == 2 then error('no') end busy = nil return y",
+];
+
 impl Builder<'_> {
     pub fn lua(&mut self) {
         self.start("transform_by_lua");
@@ -57,8 +66,11 @@ impl Builder<'_> {
             // It gets no value, which must be written as nil.
             self.output(to, Scalar, true, false);
         }
-        self.script(per_item, &expression.replace('@', &global(&input)));
-        if per_item {
+        // What a global holds from one shard to the next is unspecified.
+        let has_state = self.dice.chance(25);
+        let body = if has_state { self.dice.pick(WITH_STATE) } else { "return §" };
+        self.script(per_item, &body.replace('§', expression).replace('@', &global(&input)));
+        if per_item && !has_state {
             self.maybe_shard();
         }
     }
@@ -70,11 +82,11 @@ impl Builder<'_> {
         self.declare(Side::Common, "output", guard);
         self.operator["for_branch_control"] = json!(true);
         let other = self.dice.pick(&["nil", "1"]);
-        self.script(false, &format!("{} == {other}", global(&input)));
+        self.script(false, &format!("return {} == {other}", global(&input)));
     }
 
-    fn script(&mut self, per_item: bool, expression: &str) {
-        self.operator["lua_script"] = json!(format!("function f() return {expression} end"));
+    fn script(&mut self, per_item: bool, body: &str) {
+        self.operator["lua_script"] = json!(format!("function f() {body} end"));
         self.operator[if per_item { "function_for_item" } else { "function_for_common" }] = json!("f");
     }
 }

@@ -49,7 +49,8 @@ impl Sample {
         let (is_small, max_rows) =
             (scale.rows.is_none() && scale.operators.is_none(), scale.max_rows.unwrap_or(usize::MAX));
         if is_script && is_small && max_rows > 0 && identity.features.contains(&Feature::Lua) {
-            return Self { json: script::build(bytes, max_rows) };
+            let has_session = scale.has_session && identity.features.contains(&Feature::Adapter);
+            return Self { json: script::build(bytes, max_rows, has_session) };
         }
         let enumerated = match scale.family.filter(|_| is_small && max_rows >= 3) {
             Some(Family::Sequence) => families::sequence(bytes, identity),
@@ -61,7 +62,7 @@ impl Sample {
 
     /// A sample that is one Lua operator with a script of a few features, and the inputs that it mentions.
     pub fn generate_script(bytes: &[u8]) -> Self {
-        Self { json: script::build(bytes, usize::MAX) }
+        Self { json: script::build(bytes, usize::MAX, false) }
     }
 
     /// For the reference alone, with no server: every feature but the remote operator.

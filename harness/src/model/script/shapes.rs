@@ -99,6 +99,12 @@ impl Script<'_> {
                 note(values.iter().skip(position + 1).any(mentions_it), "a, b = b, a");
                 note(targets[..position].iter().any(mentions_it), "t[i], i = v, i + 1");
             }
+            if target.kind() == "identifier" {
+                let is_local = self.declaration(name, all).is_some();
+                let value = values.get(position).map(|&value| without_parentheses(value));
+                note(!is_local, "assigning to a global");
+                note(is_local && value.is_some_and(|value| operator(value) == "and"), "x = a and b");
+            }
             let (Some(table), Some(key)) = (part(target, "table"), part(target, "field")) else { continue };
             if values.get(position).is_some_and(|value| value.kind() == "nil") {
                 let table = self.text(table);

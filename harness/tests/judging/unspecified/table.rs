@@ -11,7 +11,7 @@ pub enum Row {
     OutOfReach(&'static str),
 }
 
-const OUT_OF_REACH: [(&str, &str); 10] = [
+const OUT_OF_REACH: [(&str, &str); 11] = [
     ("Which mode an unknown `storage_mode`", "Both modes give the same results."),
     ("The rest of the runner's usage line", "A case can name only the three flags, and stderr is not read on success."),
     ("Templatable params of type float", "No built-in operator or probe has such a param."),
@@ -21,6 +21,7 @@ const OUT_OF_REACH: [(&str, &str); 10] = [
     ("Whether a key list repeats", "Only a probe's record has a key list, and the oracle and `new` pass records over."),
     ("The error for writing a value that is not JSON-like", "No built-in operator or probe can make such a value."),
     ("What the frame holds after a failed request", "Of a failed request only the error is judged or recorded."),
+    ("What follows when an operator changes a list", "No built-in operator or probe does, and Lua has a copy."),
     ("The order of `Close` calls", "No outcome depends on Close, and a probe's record has only its own events."),
 ];
 

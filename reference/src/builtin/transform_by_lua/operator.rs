@@ -99,6 +99,11 @@ fn why_it_may_load(script: &Script, sandbox: &Sandbox, context: &Context, error:
     None
 }
 
+/// Says where an error arose, unless its words are specified (LUA-17).
+fn placed(error: OperatorError, place: &str) -> OperatorError {
+    if error.wording_is_specified { error } else { error.prefixed(place) }
+}
+
 impl Call {
     fn run(&self, vm: &Vm, input: &OperatorInput, output: &mut OperatorOutput) -> Outcome {
         for field in &self.fields.common_input {
@@ -108,7 +113,7 @@ impl Call {
             return self.for_common(vm, input, output);
         }
         for row in 0..input.item_count() {
-            self.for_item(vm, input, row, output).map_err(|error| error.prefixed(&format!("item[{row}]")))?;
+            self.for_item(vm, input, row, output).map_err(|error| placed(error, &format!("item[{row}]")))?;
         }
         Ok(())
     }
@@ -154,7 +159,7 @@ impl Operator for ByLua {
             call.run(vm, &input, &mut written)?;
             Ok(written)
         });
-        *output = result.map_err(|error| error.prefixed("lua"))?;
+        *output = result.map_err(|error| placed(error, "lua"))?;
         Ok(())
     }
 

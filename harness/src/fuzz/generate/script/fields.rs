@@ -6,12 +6,13 @@ pub(super) struct Field {
     pub name: &'static str,
     /// Whether the script sees a list of these values, which is never empty.
     pub is_column: bool,
+    pub may_be_nil: bool,
     /// A value for each number.
     pub value: fn(usize) -> Value,
 }
 
 const fn field(name: &'static str, value: fn(usize) -> Value) -> Field {
-    Field { name, is_column: false, value }
+    Field { name, is_column: false, may_be_nil: false, value }
 }
 
 fn one_of(number: usize, texts: &[&str]) -> Value {
@@ -32,10 +33,12 @@ pub(super) const ALL: &[Field] = &[
     field("rate", |n| one_of(n, &["4e-3", "2E2", "1.5e1", "7e+0"])),
     field("code", |n| one_of(n, &["017", "0042", "010", "7"])),
     field("weights", |n| json!({"new": n % 7, "sale": n % 5 + 1, "top": n % 11})),
-    Field { name: "counts", is_column: true, value: |n| json!(n % 97) },
+    Field { may_be_nil: true, ..field("stock", |n| if n % 7 < 2 { Value::Null } else { json!(n % 5) }) },
     Field {
-        name: "labels",
-        is_column: true,
-        value: |n| one_of(n, &["toy", "Book", "art", "toy", "b2", "game", "Art"]),
+        may_be_nil: true,
+        ..field("discount", |n| if n % 5 < 2 { Value::Null } else { json!((n % 9) as f64 / 8.0) })
     },
+    Field { may_be_nil: true, ..field("tag", |n| json!([3, "sale", true, null, 0.5, false, ""])[n % 7].clone()) },
+    Field { is_column: true, ..field("counts", |n| json!(n % 97)) },
+    Field { is_column: true, ..field("labels", |n| one_of(n, &["toy", "Book", "art", "toy", "b2", "game", "Art"])) },
 ];

@@ -227,6 +227,30 @@ pub(super) const STATEMENTS: &[(char, &str)] = &[
     ('b', "local @ = pcall(assert, §b, 'refused')"),
 ];
 
+/// As [`STATEMENTS`]. These meet nil or several types, assign to an input, or keep state from row to row. None calls a
+/// function of its own, since wangshu compiles no function that does.
+pub(super) const TURNING_STATEMENTS: &[(char, &str)] = &[
+    ('i', "local @ = stock or §i"),
+    ('n', "local @ = discount or 0\nif @ > 0.5 then @ = @ * 2 else @ = @ + §n end"),
+    ('n', "local @ = discount and discount * §p or §n"),
+    ('i', "local @ = §i\nif not stock then @ = @ + 100 elseif stock < §c then @ = @ - stock end"),
+    ('b', "local @ = stock == nil or discount ~= nil and discount >= stock / 4"),
+    ('i', "local @ = 0\nfor i = 1, stock or §c do @ = @ + i * §c end"),
+    ('n', "local @ = §n\nif type(tag) == 'number' then @ = @ + tag elseif type(tag) == 'string' then @ = #tag end"),
+    (
+        'i',
+        "local @ = 0\nif tag then @ = 1 end\nif tag == 'sale' then @ = @ + 2 end\nif tag ~= false then @ = @ + 4 end",
+    ),
+    ('i', "local @ = weights[tag or 'top'] or §i"),
+    ('x', "local @ = {n = §i}\n@.stock = stock\nif @.stock then @.n = @.n + @.stock end"),
+    ('i', "clicks = (clicks + §c) % 1000\nlocal @ = clicks"),
+    ('i', "local @ = stock or -1\nstock = §c"),
+    ('n', "local @ = discount or §n\ndiscount = nil"),
+    ('i', "total = ((total or 0) + §i) % 9973\nlocal @ = total"),
+    ('i', "local @ = previous or -1\nprevious = stock"),
+    ('i', "tally = tally or {}\ntally[stock or 'none'] = (tally[stock or 'none'] or 0) + 1\nlocal @ = tally[1] or 0"),
+];
+
 /// What some VM is known to get wrong, or what is near to that. These are only returned, so they have no sort.
 pub(super) const AWKWARD_EXPRESSIONS: &[&str] = &[
     "math.floor(math.log(§p) * 1e6 + 0.5)",
@@ -294,6 +318,7 @@ pub(super) const AWKWARD_STATEMENTS: &[&str] = &[
     "local function bytes(s) return s:byte(1, -1) end\nlocal a, b, c, d, e, g, h = bytes(§s .. 'padding')\nlocal @ = {a, b, c, d, e, g, h}",
     "local function two() return §i, 2 end\nlocal t = {two(), name = 'n'}\nlocal @ = #t",
     "local t = {§i, size = math.abs(§i)}\nlocal @ = #t",
+    "local @ = §i\n@ = active and §i",
     "local function none() end\nlocal @ = select('#', (none()))",
     "local n = 1\nlocal function read() return n end\npcall(error, 'x')\nn = §i\nlocal @ = read()",
     "local @ = 0\nfor i = '1', tostring(§c) do @ = @ + i end",
