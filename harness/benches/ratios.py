@@ -237,6 +237,35 @@ def verify(options: argparse.Namespace, folder: Path) -> None:
     show("ten times the file", commands, medians(commands, 1), with_memory=True)
 
 
+def audit(options: argparse.Namespace, folder: Path) -> None:
+    """`audit` against the default `run`, and on a pipeline that goes through the same operators several times."""
+
+    def command(copies: int) -> Command:
+        config = json.loads(options.config.read_text(encoding="utf-8"))
+        parts, main = config["pipeline_config"], config["pipeline_group"]["main"]
+        operators, flows = parts["operators"], parts.get("pipeline_map", {})
+        parts["operators"] = {f"{name}.{n}": entry for n in range(copies) for name, entry in operators.items()}
+        parts["pipeline_map"] = {
+            f"{name}.{n}": {"pipeline": [f"{step}.{n}" for step in entry["pipeline"]]}
+            for n in range(copies)
+            for name, entry in flows.items()
+        }
+        main["pipeline"] = [f"{step}.{n}" for n in range(copies) for step in main["pipeline"]]
+        return [
+            CONFORM,
+            "audit",
+            "--config",
+            write(folder, f"{copies}.json", config),
+            "--request",
+            str(options.request),
+        ]
+
+    commands = {"run": [CONFORM, "run"]} | {f"audit, {n} times the operators": command(n) for n in (1, options.copies)}
+    engine = ["--jobs", str(options.jobs), "--adapter", options.adapter]
+    commands = {name: words + engine for name, words in commands.items()}
+    show(options.config.name, commands, medians(commands, options.repeats, (0, 1)), with_memory=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
@@ -258,6 +287,11 @@ def main() -> None:
     arguments.add_argument("adapter")
     arguments.add_argument("--count", type=int, default=10_000)
     arguments.add_argument("--vary", default="user_id", help="a common field that is different in each request")
+    arguments = command(audit)
+    arguments.add_argument("config", type=Path)
+    arguments.add_argument("request", type=Path)
+    arguments.add_argument("adapter")
+    arguments.add_argument("--copies", type=int, default=4)
     command(cli).add_argument("runner")
     arguments = command(drivers)
     arguments.add_argument("runner")

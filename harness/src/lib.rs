@@ -48,5 +48,7 @@ mod pipeline;
 
 pub mod fuzz;
 
+mod audit;
+
 #[doc(hidden)]
 pub mod cli;

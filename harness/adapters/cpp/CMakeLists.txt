@@ -43,13 +43,20 @@ find_path(RAPIDJSON_INCLUDE rapidjson/document.h REQUIRED HINTS
   "${engine_FETCHCONTENT_SOURCE_DIR_RAPIDJSON}/include"
   "${engine_FETCHCONTENT_BASE_DIR}/rapidjson-src/include")
 
-set(adapter_sources src/main.cpp src/probe.cpp src/session.cpp src/wire.cpp)
-set_source_files_properties(${adapter_sources} PROPERTIES COMPILE_OPTIONS
+set(adapter_sources src/held.cpp src/probe.cpp src/serve.cpp src/session.cpp src/wire.cpp)
+set_source_files_properties(${adapter_sources} src/main.cpp PROPERTIES COMPILE_OPTIONS
   "-Wall;-Wextra;-Wpedantic;$<$<BOOL:${PINE_ADAPTER_WERROR}>:-Werror>")
 
-add_executable(pine-adapter ${adapter_sources} ${PINE_OPERATOR_SOURCES} ${engine_objects})
-target_include_directories(pine-adapter SYSTEM PRIVATE
+# A program that links this library gets the engine too.
+add_library(pine_adapter STATIC ${adapter_sources})
+target_sources(pine_adapter INTERFACE ${engine_objects})
+target_compile_features(pine_adapter PUBLIC cxx_std_23)
+target_include_directories(pine_adapter PUBLIC include)
+target_include_directories(pine_adapter SYSTEM PUBLIC
   "${engine_pine_cpp_mvp_SOURCE_DIR}/include" "${RAPIDJSON_INCLUDE}")
+
+add_executable(pine-adapter src/main.cpp ${PINE_OPERATOR_SOURCES})
+target_link_libraries(pine-adapter PRIVATE pine_adapter)
 
 if(PINE_OPERATOR_LIBRARIES)
   # Operators register themselves and nothing refers to them, so the linker would drop them.
@@ -63,16 +70,16 @@ if(PINE_OPERATOR_LIBRARIES)
   endif()
 endif()
 
-target_link_libraries(pine-adapter PRIVATE ${engine_LUAJIT_LIB} ${engine_CURL_LIB} Threads::Threads)
+target_link_libraries(pine_adapter PUBLIC ${engine_LUAJIT_LIB} ${engine_CURL_LIB} Threads::Threads)
 if(engine_PINE_USE_JEMALLOC AND engine_JEMALLOC_LIB)
-  target_link_libraries(pine-adapter PRIVATE ${engine_JEMALLOC_LIB})
+  target_link_libraries(pine_adapter PUBLIC ${engine_JEMALLOC_LIB})
 endif()
 if(engine_PINE_USE_HASH_MAP)
-  target_compile_definitions(pine-adapter PRIVATE PINE_USE_HASH_MAP=1)
+  target_compile_definitions(pine_adapter PUBLIC PINE_USE_HASH_MAP=1)
 endif()
 foreach(stacktrace_library stdc++exp stdc++_libbacktrace)
   if(engine_PINE_HAS_${stacktrace_library})
-    target_link_libraries(pine-adapter PRIVATE ${stacktrace_library})
+    target_link_libraries(pine_adapter PUBLIC ${stacktrace_library})
     break()
   endif()
 endforeach()

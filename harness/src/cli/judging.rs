@@ -113,6 +113,9 @@ fn last_words(standing: &Standing, reports: &[Report]) -> String {
         Standing::Checked if reports[0].command == "fuzz" => format!("{GOOD}no findings{GOOD:#}"),
         Standing::Checked if known > 0 => format!("{GOOD}nothing new was seen{GOOD:#}, beside the known causes"),
         Standing::Checked => format!("{GOOD}nothing wrong was seen{GOOD:#}"),
+        Standing::Wrong if reports[0].command == "audit" => {
+            format!("{BAD}{} failed{BAD:#}", counted(count(|report| report.surprises().len()), "check"))
+        }
         Standing::Wrong if wrong == 0 => format!("{BAD}{} of an engine's process{BAD:#}", counted(deaths, "death")),
         Standing::Wrong if wrong == differing => format!("{BAD}they differ on {}{BAD:#}", counted(wrong, "answer")),
         Standing::Wrong => format!("{BAD}{} wrong{BAD:#}", counted(wrong - differing, "answer")),

@@ -2,6 +2,7 @@
 
 mod accept;
 mod adapter;
+mod audit;
 mod baseline;
 mod bless;
 mod check;
@@ -46,6 +47,7 @@ Examples:
   pine-conform show input/nil-sort-key                        read a case
   pine-conform fuzz --adapter ./pine-adapter --out findings   look for new defects
   pine-conform verify --config F --request F --cli CMD        try your own pipeline
+  pine-conform audit --config F --adapter CMD                 check your own operators
 
 Exit status: 0 when all that was asked for ran and was judged, and nothing wrong was seen. 1 when something wrong was
 seen, even once. 2 for anything else.";
@@ -67,6 +69,7 @@ pub fn main() -> ExitCode {
 enum Command {
     Run(run::Args),
     Verify(verify::Args),
+    Audit(audit::Args),
     Fuzz(fuzz::Args),
     Soak(soak::Args),
     Report(report::Args),
@@ -89,6 +92,7 @@ impl Command {
         match self {
             Command::Run(args) => args.run(),
             Command::Verify(args) => args.run(),
+            Command::Audit(args) => args.run(),
             Command::Fuzz(args) => args.run(),
             Command::Soak(args) => args.run(),
             Command::Report(args) => args.run(),

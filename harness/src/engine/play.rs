@@ -64,6 +64,7 @@ pub(crate) fn job(scenario: &Scenario, storage: StorageMode) -> Job {
     job.compile = scenario.session.compile;
     job.flags = scenario.flags.clone();
     job.show_requests = scenario.show_requests;
+    job.audit = scenario.audit;
     if scenario.redis.is_some() || scenario.configs().any(redis::is_used_by) {
         job.config = guard::redirect(&job.config, None, None);
         job.redis = Some(scenario.redis.clone().unwrap_or_default().in_memory());

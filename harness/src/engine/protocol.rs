@@ -10,7 +10,7 @@ use super::services::Gate;
 use super::services::redis::RedisServer;
 use super::wrapper;
 pub use crate::model::Step;
-use crate::model::{EngineError, Flag, Observation, Outcome, Run, TraceEntry, Trial};
+use crate::model::{Auditing, EngineError, Flag, Held, Observation, Outcome, Run, TraceEntry, Trial};
 use crate::support::exact::read_exactly;
 use crate::support::text::excerpt;
 
@@ -39,6 +39,8 @@ pub struct Job {
     /// Asks for `request_after` in each result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub show_requests: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) audit: Option<Auditing>,
     pub steps: Vec<Step>,
     /// The stock runner's flags, in place of the usual ones.
     #[serde(skip)]
@@ -67,6 +69,7 @@ impl Job {
             resources: None,
             compile: false,
             show_requests: false,
+            audit: None,
             steps,
             flags: None,
             stand_in_port: None,
@@ -117,6 +120,10 @@ pub struct Reply {
     pub results: Vec<RequestResult>,
     #[serde(default)]
     pub events: Vec<Value>,
+    #[serde(default, skip_serializing)]
+    pub(crate) closes: Vec<String>,
+    #[serde(default, skip_serializing)]
+    pub(crate) held: Vec<Held>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -133,6 +140,10 @@ pub struct RequestResult {
     pub trace: Option<Vec<TraceEntry>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_after: Option<Value>,
+    #[serde(skip_serializing)]
+    pub(crate) output_after: Option<String>,
+    #[serde(skip_serializing)]
+    pub(crate) other: Option<Box<RequestResult>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -173,12 +184,14 @@ impl Observation {
             let cause = format!("the reply has {results} results for {requests} requests");
             return Self::all(job, Outcome::Malformed(cause));
         }
-        Self { runs: reply.results.into_iter().map(Run::from).collect(), events, ..Self::default() }
+        let runs = reply.results.into_iter().map(Run::from).collect();
+        Self { runs, events, closes: reply.closes, held: reply.held, ..Self::default() }
     }
 }
 
 impl From<RequestResult> for Run {
     fn from(result: RequestResult) -> Self {
+        let changed_later = result.output_after.filter(|after| Some(after) != result.output.as_ref());
         let outcome: Outcome = match (result.error, result.output) {
             (Some(error), Some(_)) => Outcome::malformed("a result has both output and error", &error.text),
             (Some(error), None) => error.into(),
@@ -193,6 +206,8 @@ impl From<RequestResult> for Run {
             snapshots: result.snapshots,
             trace: result.trace,
             request_after: result.request_after,
+            other: result.other.map(|other| Box::new((*other).into())),
+            changed_later,
             ..outcome.into()
         }
     }

@@ -240,7 +240,7 @@ fn request_result(execution: &Execution) -> RequestResult {
         warnings,
         snapshots: snapshots.collect(),
         trace: Some(trace.collect()),
-        request_after: None,
+        ..RequestResult::default()
     }
 }
 

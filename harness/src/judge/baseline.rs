@@ -14,6 +14,8 @@ use crate::support::layout::Node;
 
 /// The newest format of a baseline.
 pub const FORMAT: u32 = 1;
+/// Starts the `case` of an entry that is about a law of an operator. Only `audit` runs it.
+pub(crate) const AUDIT: &str = "audit/";
 const UNEXPLAINED: &str = "not yet explained: ";
 
 /// The failures that do not fail a run of one engine.
@@ -58,6 +60,23 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Turns the pass or the failure that it is about into `known` or `stale`.
+    pub(crate) fn apply(&self, result: &mut CaseResult) {
+        let (status, reason) = match &result.failure {
+            _ if result.status == Status::Skip => return,
+            Some(failure) if self.explains(failure, result.intermittent.is_some()) => {
+                (Status::Known, self.reason.clone())
+            }
+            Some(_) if result.intermittent.is_some() => {
+                (Status::Stale, format!("it fails only now and then, but the baseline says: {}", self.fails))
+            }
+            Some(_) => (Status::Stale, format!("it fails, but the baseline says: {}", self.fails)),
+            None if self.flaky => return,
+            None => (Status::Stale, format!("it passes, but the baseline says: {}", self.fails)),
+        };
+        (result.status, result.reason) = (status, Some(reason));
+    }
+
     /// Whether the engine gave a result or an error of its own.
     pub(crate) fn is_orderly(&self) -> bool {
         !Symptom::DISORDERS.iter().any(|symptom| self.fails.ends_with(symptom.in_words()))
@@ -123,20 +142,9 @@ impl Baseline {
 
     /// Turns a pass or a failure that it has an entry for into `known` or `stale`.
     pub fn apply(&self, result: &mut CaseResult) {
-        let Some(entry) = self.entry(&result.case, result.storage) else { return };
-        let (status, reason) = match &result.failure {
-            _ if result.status == Status::Skip => return,
-            Some(failure) if entry.explains(failure, result.intermittent.is_some()) => {
-                (Status::Known, entry.reason.clone())
-            }
-            Some(_) if result.intermittent.is_some() => {
-                (Status::Stale, format!("it fails only now and then, but the baseline says: {}", entry.fails))
-            }
-            Some(_) => (Status::Stale, format!("it fails, but the baseline says: {}", entry.fails)),
-            None if entry.flaky => return,
-            None => (Status::Stale, format!("it passes, but the baseline says: {}", entry.fails)),
-        };
-        (result.status, result.reason) = (status, Some(reason));
+        if let Some(entry) = self.entry(&result.case, result.storage) {
+            entry.apply(result);
+        }
     }
 
     /// Judges a report anew, after [`update`](Self::update).
@@ -153,7 +161,7 @@ impl Baseline {
     pub fn orphans(&self, suite: &Suite) -> Vec<CaseResult> {
         let stale = |entry: &Entry| {
             let reason = match suite.cases.get(&entry.case) {
-                None if suite::is_embedded(&entry.case) => return None,
+                None if suite::is_embedded(&entry.case) || entry.case.starts_with(AUDIT) => return None,
                 None => "the baseline has an entry for it, but no such case is loaded",
                 Some(case) => {
                     let is_in_mode = entry.storage.is_none_or(|mode| case.can_run_in(mode));

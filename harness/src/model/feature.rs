@@ -54,6 +54,8 @@ pub enum Feature {
     RedisServer,
     /// Answers over HTTP, reloads its config and shuts down.
     Server,
+    /// Shows what an audit of operators needs. No case does.
+    Audit,
 }
 
 impl Feature {

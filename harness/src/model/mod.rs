@@ -31,11 +31,12 @@ pub use expect::{Alternative, Expect, ExpectedError, ExpectedPhase, ExpectedProb
 pub(crate) use expect::{distinct, is_result};
 pub use feature::{Feature, Identity};
 pub use flag::Flag;
-pub(crate) use outcome::Circumstances;
+pub(crate) use outcome::{Circumstances, Held};
 pub use outcome::{EngineError, Observation, Outcome, Run, TraceEntry};
 pub(crate) use pattern::{Pattern, Relation};
 pub(crate) use portion::Portion;
 pub use redis::{Redis, RedisKey};
+pub(crate) use scenario::Auditing;
 pub use scenario::{Downstream, Scenario, Session, Step};
 pub use serving::{Action, Sending, ServerStep};
 pub use shard::Shard;

@@ -60,6 +60,19 @@ pub struct Run {
     pub trace: Option<Vec<TraceEntry>>,
     /// The caller's request as the engine left it, if the job asked for that.
     pub request_after: Option<Value>,
+    /// In an audit: the first repeat of the request that got another answer.
+    pub(crate) other: Option<Box<Run>>,
+    /// In an audit: the text of its result after the last step, if that is not what it was at first.
+    pub(crate) changed_later: Option<String>,
+}
+
+/// What an adapter's process holds, once it has closed an engine.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Held {
+    pub threads: f64,
+    pub bytes: f64,
+    pub files: f64,
 }
 
 /// An operator that a request's trace lists.
@@ -86,6 +99,10 @@ pub struct Observation {
     pub steps: Vec<Row>,
     /// What Redis held at the end.
     pub redis: BTreeMap<String, RedisKey>,
+    /// In an audit: the error of each close, or an empty text.
+    pub(crate) closes: Vec<String>,
+    /// In an audit: one for each life.
+    pub(crate) held: Vec<Held>,
     pub(crate) circumstances: Circumstances,
 }
 
@@ -137,6 +154,8 @@ impl From<Outcome> for Run {
             http: Row::new(),
             trace: None,
             request_after: None,
+            other: None,
+            changed_later: None,
         }
     }
 }

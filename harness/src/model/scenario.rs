@@ -58,6 +58,17 @@ pub struct Scenario {
     pub(crate) flags: Option<Vec<Flag>>,
     /// Whether an adapter is to show each request as the engine left it.
     pub(crate) show_requests: bool,
+    /// What more an adapter with the feature `audit` is to do.
+    pub(crate) audit: Option<Auditing>,
+}
+
+/// The key `audit` of a job.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub(crate) struct Auditing {
+    /// How many more times each request runs, until it gets another answer.
+    pub repeats: u32,
+    /// How many more times the whole job is taken, with a measure of the process after each.
+    pub lives: u32,
 }
 
 /// What a stand-in server answers.
@@ -144,6 +155,7 @@ impl Scenario {
             flags: None,
             redis: None,
             show_requests: false,
+            audit: None,
         }
     }
 

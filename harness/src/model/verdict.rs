@@ -22,7 +22,7 @@ pub const FORMAT: u32 = 1;
 pub struct Report {
     /// The version of this format.
     pub format: u32,
-    /// `run`, `verify`, `fuzz` or `soak`.
+    /// `run`, `verify`, `audit`, `fuzz` or `soak`.
     #[serde(default = "default_command")]
     pub command: String,
     /// The engine's name.

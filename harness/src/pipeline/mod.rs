@@ -20,3 +20,4 @@ pub(crate) use self::by_reference::ByReference;
 pub(crate) use self::prepared::Pipeline;
 pub(crate) use self::requests::{Line, Requests};
 pub(crate) use self::stand_in::describe as describe_stand_in;
+pub(crate) use self::values::{Guess, guess};

@@ -23,7 +23,7 @@ pub(crate) struct Values {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Guess {
+pub(crate) enum Guess {
     Number,
     Text,
     List,
@@ -122,7 +122,7 @@ fn of_redis(operator: &Value, position: usize) -> Option<Guess> {
 }
 
 /// By the default that some operator has for the field, or else by its name.
-fn guess(field: &Field, config: &Value) -> Guess {
+pub(crate) fn guess(field: &Field, config: &Value) -> Guess {
     let key = format!("{}_defaults", field.side);
     let by_default = operators(config).find_map(|(_, operator)| match &operator[&key][&field.name] {
         Value::Null => None,

@@ -27,7 +27,8 @@ fn breaches(source: &str, layers: &[&str]) -> Vec<String> {
     found
 }
 
-const HARNESS: [&str; 9] = ["support", "model", "engine", "judge", "report", "author", "pipeline", "fuzz", "cli"];
+const HARNESS: [&str; 10] =
+    ["support", "model", "engine", "judge", "report", "author", "pipeline", "fuzz", "audit", "cli"];
 const REFERENCE: [&str; 8] = ["sync", "base", "data", "config", "operator", "run", "builtin", "tools"];
 
 #[test]

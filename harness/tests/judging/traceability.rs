@@ -12,7 +12,8 @@ fn rust_sources(folder: &Path) -> String {
 #[test]
 fn every_requirement_has_a_case_or_names_a_test_that_exists() {
     let suite = Suite::embedded().unwrap();
-    let tests = rust_sources(Path::new("../loom-tests/tests")) + &rust_sources(Path::new("../reference/tests"));
+    let tests =
+        ["../loom-tests/tests", "../reference/tests", "tests/running"].map(Path::new).map(rust_sources).concat();
     let covered: BTreeSet<&String> = suite.cases.values().flat_map(|case| &case.covers).collect();
     // Were the parser to miss a requirement, nothing below would look for it.
     assert_eq!(suite.spec.requirements.len(), pine_spec_cases::SPEC.matches("\n- **").count());

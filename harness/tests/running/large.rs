@@ -25,7 +25,11 @@ fn the_reference_passes_some_of_each_enumerated_family() {
 fn one_lost_edge_or_one_cell_out_of_place_fails_an_enumerated_case() {
     for (fault, case, symptom) in [
         // It also sleeps longer, so that a busy machine cannot hide the fault.
-        (r#"s/\\"s64\\",\\"s65\\"\]/\\"s65\\"]/; s/\(s64\\",\[\\"sleep\\",\)40/\1600/"#, "wide/sources-66", r#"before[2].common.awaited: expected "s64""#),
+        (
+            r#"s/\\"s64\\",\\"s65\\"\]/\\"s65\\"]/; s/\(s64\\",\[\\"sleep\\",\)40/\1600/"#,
+            "wide/sources-66",
+            r#"before[2].common.awaited: expected "s64""#,
+        ),
         (r#"s/\[1,2,0\]/[1,0,2]/"#, "sequence/write-reorder", "FAIL sequence/write-reorder"),
     ] {
         filtered(&format!("sed -u '{fault}'"))

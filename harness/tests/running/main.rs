@@ -2,6 +2,7 @@
 
 mod accepting;
 mod adapters;
+mod auditing;
 mod baselines;
 mod browsing;
 mod causes;

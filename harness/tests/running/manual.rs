@@ -24,3 +24,12 @@ fn the_tutorial() {
     assert_eq!(kept["config"]["pipeline_config"]["operators"].as_object().unwrap().len(), 1);
     assert_eq!(kept["data"]["items"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+#[ignore = "needs a python on the PATH that has the engine and the adapter"]
+fn the_audit_of_a_python_operator() {
+    let ran = Project::new(&[]).shell(&script(include_str!("../../../docs/audit.md"))).exits(0);
+    let shown =
+        include_str!("../../../docs/audit.md").split("```text\n").skip(1).filter_map(|rest| rest.split("```").next());
+    shown.fold(ran, |ran, output| ran.says(output));
+}

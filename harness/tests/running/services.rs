@@ -15,6 +15,7 @@ const SPY: &str = "--adapter 'sh spy.sh' --timeout 120";
 const COMMANDS: &[(&str, Option<&str>)] = &[
     ("run", Some("--cases cases --spec spec.md --json out/run.json --junit out/run.xml SPY")),
     ("verify", Some("--config config.json --request request.json --out out SPY")),
+    ("audit", Some("--config config.json --built-in --law survives --out out --json out/audit.json SPY")),
     ("fuzz", Some("--config config.json --request request.json --rounds 3 --out out --json out/fuzz.json SPY")),
     ("soak", Some("--cases cases --spec spec.md --requests 3 SPY")),
     ("new", Some("out/new.json --config config.json --request request.json --redis redis.json SPY")),
@@ -131,7 +132,8 @@ fn the_table_has_every_command_and_each_that_drives_an_engine_takes_the_flags() 
 fn no_command_reaches_a_service_or_saves_its_password() {
     let service = Service::new();
     for config in [service.redis(), service.remote(), service.own_operator()] {
-        for (name, arguments) in COMMANDS {
+        // To run a team's own operators as they are is what `audit` is for.
+        for (name, arguments) in COMMANDS.iter().filter(|line| line.0 != "audit" || config != service.own_operator()) {
             let (Some(arguments), project) = (arguments, project(&config)) else { continue };
             let ran = project.shell(&format!("pine-conform {name} {}", arguments.replace("SPY", SPY)));
             service.assert_untouched(&project, &ran);

@@ -8,6 +8,7 @@ use crate::project::{Project, Ran, case};
 const COMMANDS: &[&str] = &[
     "run --cases cases --spec spec.md --jobs 1",
     "verify --config config.json --request requests.jsonl --jobs 1",
+    "audit --config config.json --request requests.jsonl --built-in --law survives",
     "fuzz --config config.json --request requests.jsonl --jobs 1 --seed 1 --rounds 40 --max-rows 5",
     "fuzz --jobs 1 --seed 1 --rounds 40 --max-rows 5",
     "soak --cases cases --spec spec.md --requests 5 --allow-unjudged",

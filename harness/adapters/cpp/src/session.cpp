@@ -13,6 +13,8 @@
 namespace adapter {
 namespace {
 
+constexpr std::chrono::seconds kRepeatLimit{1};
+
 pine::Object make_error(const char* phase, const char* text) {
   return {{"phase", phase}, {"text", text}};
 }
@@ -90,7 +92,10 @@ void size_pools(pine::EngineOptions& options, const pine::Config& config, const 
 class Session {
  public:
   explicit Session(const Job& job)
-      : engine_(load(job)), resources_(manager_.snapshot()), show_requests_(job.show_requests) {
+      : engine_(load(job)),
+        resources_(manager_.snapshot()),
+        show_requests_(job.show_requests),
+        repeats_(job.audit ? job.audit->repeats : 0) {
     if (job.resources) {
       const pine::Variant json = pine::parse_json(*job.resources);
       for (const auto& [name, value] : json.as_object()) resources_[name] = value;
@@ -98,7 +103,7 @@ class Session {
   }
 
   pine::Array execute_together(const Step& step) const {
-    if (step.requests.size() == 1 && !step.cancel_after) return {execute(step.requests[0], {})};
+    if (step.requests.size() == 1 && !step.cancel_after) return {answer(step.requests[0], {})};
 
     std::stop_source cancel;
     // Without this, a short request would end before the next thread had started.
@@ -107,7 +112,7 @@ class Session {
     for (const std::string& request : step.requests) {
       running.push_back(std::async(std::launch::async, [&] {
         start.arrive_and_wait();
-        return execute(request, cancel.get_token());
+        return answer(request, cancel.get_token());
       }));
     }
     start.arrive_and_wait();
@@ -122,11 +127,13 @@ class Session {
     return results;
   }
 
-  void close() {
+  // Returns the text of the error, if there is one.
+  std::string close() {
     try {
       engine_.close();
+      return "";
     } catch (...) {
-      // The protocol ignores it: the probes' events show which operators were closed.
+      return "close: " + current_error("close")["text"].as_string();
     }
   }
 
@@ -139,6 +146,23 @@ class Session {
     options.resource_provider = &manager_;
     size_pools(options, config, job);
     return pine::Engine(std::move(config), std::move(options));
+  }
+
+  // In an audit, the request runs again and again, until an answer is unlike the first.
+  pine::Object answer(const std::string& text, const std::stop_token& cancel) const {
+    const auto output = [](const pine::Object& result) {
+      const auto found = result.find("output");
+      return found == result.end() ? std::string() : found->second.as_string();
+    };
+    pine::Object first = execute(text, cancel);
+    const auto end = std::chrono::steady_clock::now() + kRepeatLimit;
+    for (auto left = repeats_; left > 0 && std::chrono::steady_clock::now() < end; --left) {
+      if (pine::Object next = execute(text, cancel); output(next) != output(first)) {
+        first["other"] = std::move(next);
+        break;
+      }
+    }
+    return first;
   }
 
   pine::Object execute(const std::string& text, std::stop_token cancel) const {
@@ -173,6 +197,7 @@ class Session {
   pine::Engine engine_;
   std::map<std::string, pine::Variant> resources_;
   bool show_requests_;
+  std::uint64_t repeats_;
 };
 
 }  // namespace
@@ -189,16 +214,18 @@ pine::Object run_job(const Job& job) {
   }
 
   pine::Array results;
+  pine::Array closes;
   if (session) {
     for (const Step& step : job.steps) {
       if (step.action == "execute") {
         std::ranges::move(session->execute_together(step), std::back_inserter(results));
       } else if (step.action == "close") {
-        session->close();
+        closes.emplace_back(session->close());
       }
     }
   }
   reply["results"] = std::move(results);
+  if (job.audit) reply["closes"] = std::move(closes);
   reply["events"] = events->take();
   return reply;
 }

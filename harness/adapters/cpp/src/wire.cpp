@@ -141,6 +141,10 @@ Job read_job(const std::string& line) {
     job.resources = read_text(resources, "resources");
   }
   job.show_requests = member(json, "show_requests").IsTrue();
+  if (const Json& audit = member(json, "audit"); !audit.IsNull()) {
+    job.audit = Audit{.repeats = read_count(member(audit, "repeats"), "repeats"),
+                      .lives = read_count(member(audit, "lives"), "lives")};
+  }
   if (const Json& steps = member(json, "steps"); !steps.IsNull()) {
     for (const Json& step : read_list(steps, "steps")) job.steps.push_back(read_step(step));
   }

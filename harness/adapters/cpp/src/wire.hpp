@@ -17,11 +17,17 @@ struct Step {
   std::optional<std::chrono::milliseconds> cancel_after;
 };
 
+struct Audit {
+  std::uint64_t repeats = 0;
+  std::uint64_t lives = 0;
+};
+
 struct Job {
   std::uint64_t number = 0;
   std::string config;
   std::optional<std::string> resources;
   bool show_requests = false;
+  std::optional<Audit> audit;
   std::vector<Step> steps;
 };
 

@@ -2,11 +2,10 @@
 
 import argparse
 import importlib
-import sys
 
 from pine.operators import ensure_registered
 
-from pine_adapter import probe, protocol
+from pine_adapter import serve
 
 
 def main() -> None:
@@ -25,14 +24,13 @@ def main() -> None:
     args = parser.parse_args()
 
     ensure_registered()
-    probe.register()
     for module in args.modules:
         try:
             importlib.import_module(module)
         except ImportError as error:
             parser.error(f"cannot import {module}: {error}")
 
-    protocol.serve(sys.stdin.buffer, sys.stdout.buffer)
+    serve()
 
 
 if __name__ == "__main__":

@@ -1,15 +1,24 @@
 """The protocol loop: a greeting, then one reply for each job."""
 
 import json
+import os
 import sys
+import threading
+from functools import partial
 from importlib.metadata import version
 from typing import BinaryIO
 
-from pine_adapter import session
+from pine.operators import ensure_registered
+
+from pine_adapter import audit, probe, session
 from pine_adapter.wire import Object
 
 
-def serve(jobs: BinaryIO, replies: BinaryIO) -> None:
+def serve() -> None:
+    """Serves the built-in operators, and all that the program has registered, until stdin ends."""
+    ensure_registered()
+    probe.register()
+    jobs, replies = sys.stdin.buffer, sys.stdout.buffer
     greeting = {
         "pine_adapter": 1,
         "engine": "python",
@@ -20,7 +29,13 @@ def serve(jobs: BinaryIO, replies: BinaryIO) -> None:
     for line in jobs:
         if line.strip():
             job = _read_job(line)
-            _send(replies, {"reply": job["job"], **session.run(job)})
+            run = partial(session.run, job)
+            reply = audit.with_lives(job["audit"], run) if "audit" in job else run()
+            _send(replies, {"reply": job["job"], **reply})
+    if threading.active_count() > 1:
+        # Python would wait for a thread that an operator has left running.
+        sys.stdout.flush()
+        os._exit(0)
 
 
 def _read_job(line: bytes) -> Object:

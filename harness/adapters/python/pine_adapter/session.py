@@ -19,7 +19,7 @@ from pine.errors import (
 from pine.go_format import go_json_marshal_indent
 from pine.result import Result
 
-from pine_adapter import probe
+from pine_adapter import audit, probe
 from pine_adapter.wire import Object, PhaseError, describe, embed
 
 ENGINE_ERRORS = (
@@ -47,7 +47,7 @@ except ImportError:
 def features() -> list[str]:
     # No `cancel`: Engine.execute takes no token from its caller.
     # No `batch_columns` or `templated_probe`: the engine has neither.
-    always = ["probe", "typed_values", "rendezvous", "trace", "request_after"]
+    always = ["probe", "typed_values", "rendezvous", "trace", "request_after", "audit"]
     offered = {"close": CAN_CLOSE, "compile": CAN_COMPILE}
     return always + [feature for feature, present in offered.items() if present]
 
@@ -63,15 +63,22 @@ def run(job: Object) -> Object:
         return {"error": describe(error), "results": [], "events": list(events)}
 
     results: list[Object] = []
+    closes: list[str] = []
     closed = False
     for step in job.get("steps", []):
         if step["do"] == "execute":
-            results += _execute_together(engine, step["requests"], job.get("show_requests", False))
+            results += _execute_together(engine, step["requests"], job)
         elif step["do"] == "close":
-            _close(engine)
+            if "audit" in job:
+                closes.append(audit.close_errors(lambda: _close(engine)))
+            else:
+                _close(engine)
             closed = True
+    for answer in results:
+        if "output_after" in answer:
+            answer["output_after"] = _output_again(answer["output_after"])
 
-    reply = {"results": results, "events": list(events)}
+    reply = {"results": results, "events": list(events), "closes": closes}
     if not closed:
         _close(engine)
     return reply
@@ -108,31 +115,45 @@ def _configured_resources(config: str) -> StaticResourceProvider | None:
     return StaticResourceProvider(values) if values else None
 
 
-def _execute_together(engine: Engine, requests: list[str], show_requests: bool) -> list[Object]:
+def _execute_together(engine: Engine, requests: list[str], job: Object) -> list[Object]:
+    def answer(request: str) -> Object:
+        return audit.with_repeats(_repeats(job), lambda: _execute(engine, request, job))
+
     if len(requests) <= 1:
-        return [_execute(engine, request, show_requests) for request in requests]
+        return [answer(request) for request in requests]
 
     # Without this, a short request would end before the next thread had started.
     start = threading.Barrier(len(requests))
 
     def execute(request: str) -> Object:
         start.wait()
-        return _execute(engine, request, show_requests)
+        return answer(request)
 
     with ThreadPoolExecutor(len(requests)) as pool:
         return list(pool.map(execute, requests))
 
 
-def _execute(engine: Engine, text: str, show_request: bool) -> Object:
+def _repeats(job: Object) -> int:
+    return int(job.get("audit", {}).get("repeats", 0))
+
+
+def _execute(engine: Engine, text: str, job: Object) -> Object:
     answer: Object = {"warnings": [], "snapshots": {}}
     try:
         request, result = _run_request(engine, text)
-        if show_request:
+        if job.get("show_requests"):
             answer["request_after"] = embed(request)
         answer["trace"] = [{"operator": t.name, "skipped": t.skipped} for t in result.trace]
         answer["warnings"] = [f'operator "{w.operator}": {w.err}' for w in result.warnings]
         answer["snapshots"] = _snapshots(result)
+        if "audit" in job and "unexpected panic" in str(result.error):
+            # The engine's text leaves out what was raised.
+            detail = getattr(result.error, "detail", "").strip().rpartition("\n")[2]
+            raise PhaseError("execute", f"{result.error}: {detail}")
         answer["output"] = _output(result)
+        if "audit" in job and not _repeats(job):
+            # It becomes text at the end of the job.
+            answer["output_after"] = result
     except Exception as error:
         answer["error"] = describe(error)
     return answer
@@ -163,6 +184,13 @@ def _output(result: Result) -> str:
     # Raises on a lone surrogate, as the runner's print does.
     text.encode()
     return text
+
+
+def _output_again(result: Result) -> str:
+    try:
+        return _output(result)
+    except Exception as error:
+        return str(error)
 
 
 def _close(engine: Engine) -> None:

@@ -33,6 +33,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn in_greetings() -> impl Iterator<Item = Feature> {
+    Feature::OF_ADAPTERS.iter().copied().chain([Feature::Audit])
+}
+
 impl AdapterDriver {
     /// Starts one process, to hear its greeting. `command` is split as a shell would, and run without one.
     pub fn start(command: &str, timeout: Duration) -> Result<Self> {
@@ -61,7 +65,7 @@ impl AdapterDriver {
 
     /// The features in its greeting that the harness does not know.
     pub(crate) fn unknown_features(&self) -> impl Iterator<Item = &String> {
-        let is_known = |name: &String| Feature::OF_ADAPTERS.iter().any(|feature| feature.to_string() == *name);
+        let is_known = |name: &String| in_greetings().any(|feature| feature.to_string() == *name);
         self.greeting.features.iter().filter(move |name| !is_known(name))
     }
 
@@ -92,7 +96,7 @@ impl Driver for AdapterDriver {
 
     fn features(&self) -> BTreeSet<Feature> {
         let offered = |feature: &Feature| self.greeting.features.contains(&feature.to_string());
-        Feature::OF_ADAPTERS.iter().copied().filter(offered).chain([Feature::Adapter]).chain(redis::feature()).collect()
+        in_greetings().filter(offered).chain([Feature::Adapter]).chain(redis::feature()).collect()
     }
 
     fn run(&self, job: &Job) -> Result<Observation> {

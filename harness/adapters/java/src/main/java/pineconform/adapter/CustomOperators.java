@@ -1,6 +1,6 @@
 package pineconform.adapter;
 
-/** The place to link in your own operators. */
+/** In a copy of this folder, the place to link in your own operators. */
 final class CustomOperators {
     private CustomOperators() {}
 

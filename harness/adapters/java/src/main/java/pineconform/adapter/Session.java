@@ -69,8 +69,8 @@ final class Session implements AutoCloseable {
         }
     }
 
-    /** Runs one request, and gives its entry in the reply's results. */
-    Map<String, Object> execute(String text, OptionalLong cancelAfterMs, boolean showRequest) {
+    /** Runs one request, and gives its entry in the reply's results. To {@code keep} is for {@link #writeAgain}. */
+    Map<String, Object> execute(String text, OptionalLong cancelAfterMs, boolean showRequest, boolean keep) {
         Map<String, Object> entry = new LinkedHashMap<>(Map.of("warnings", List.of(), "snapshots", Map.of()));
         try {
             Map<String, Object> request = parse(text);
@@ -85,12 +85,26 @@ final class Session implements AutoCloseable {
                 throw new Failure(Phase.EXECUTE, result.error);
             }
             entry.put("output", EngineJson.write(result));
+            if (keep) {
+                entry.put("output_after", result);
+            }
         } catch (Failure failure) {
             entry.put("error", failure.toJson());
         } catch (IOException | RuntimeException | Error e) {
             entry.put("error", new Failure(Phase.CRASH, e).toJson());
         }
         return entry;
+    }
+
+    /** Turns the result that an entry has kept into text, as it is now. */
+    static void writeAgain(Map<String, Object> entry) {
+        if (entry.get("output_after") instanceof Engine.Result kept) {
+            try {
+                entry.put("output_after", EngineJson.write(kept));
+            } catch (IOException e) {
+                entry.put("output_after", e.toString());
+            }
+        }
     }
 
     private static Map<String, Object> parse(String request) throws Failure, IOException {

@@ -1,4 +1,6 @@
-package main
+package adapter
+
+import pine "github.com/Liam0205/pineapple/pine-go"
 
 // The messages of docs/adapters.md.
 
@@ -17,6 +19,18 @@ type job struct {
 	Resources    *string `json:"resources"`
 	ShowRequests bool    `json:"show_requests"`
 	Steps        []step  `json:"steps"`
+	Audit        *audit  `json:"audit"`
+}
+
+type audit struct {
+	Repeats int `json:"repeats"`
+	Lives   int `json:"lives"`
+}
+
+type held struct {
+	Threads int    `json:"threads"`
+	Bytes   uint64 `json:"bytes"`
+	Files   int    `json:"files"`
 }
 
 type step struct {
@@ -30,6 +44,8 @@ type reply struct {
 	Error   *failure `json:"error,omitempty"`
 	Results []result `json:"results"`
 	Events  []event  `json:"events"`
+	Closes  []string `json:"closes,omitempty"`
+	Held    []held   `json:"held,omitempty"`
 }
 
 type result struct {
@@ -39,6 +55,10 @@ type result struct {
 	Snapshots    map[string]snapshot `json:"snapshots"`
 	Trace        []traceEntry        `json:"trace"`
 	RequestAfter any                 `json:"request_after,omitempty"`
+	OutputAfter  string              `json:"output_after,omitempty"`
+	Other        *result             `json:"other,omitempty"`
+	// kept is what Output was written from, in an audit.
+	kept *pine.Result
 }
 
 type traceEntry struct {

@@ -1,4 +1,4 @@
-package main
+package adapter
 
 import (
 	"sync"

@@ -1,4 +1,4 @@
-package main
+package adapter
 
 // arguments reads the entries of a probe call from left to right.
 // A missing or mistyped entry sets malformed and reads as a zero value.

@@ -1,4 +1,4 @@
-package main
+package adapter
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ func runJob(j job) (reply, error) {
 		answer.Error, answer.Events = loadFailure, events.all()
 		return answer, nil
 	}
-	s.showRequests = j.ShowRequests
+	s.showRequests, s.audit = j.ShowRequests, j.Audit
 	// Runs after the events are taken, so they show only the closes that the job asked for.
 	defer s.release()
 
@@ -26,9 +26,16 @@ func runJob(j job) (reply, error) {
 		case "execute":
 			answer.Results = append(answer.Results, executeTogether(s, st)...)
 		case "close":
-			s.closeEngine()
+			if text := s.closeEngine(); j.Audit != nil {
+				answer.Closes = append(answer.Closes, text)
+			}
 		default:
 			return reply{}, fmt.Errorf("unknown step %q", st.Do)
+		}
+	}
+	for i, res := range answer.Results {
+		if res.kept != nil {
+			answer.Results[i].OutputAfter, _ = encode(res.kept)
 		}
 	}
 	answer.Events = events.all()
@@ -39,7 +46,13 @@ func executeTogether(s *session, st step) []result {
 	results := make([]result, len(st.Requests))
 	var running sync.WaitGroup
 	for i, request := range st.Requests {
-		running.Go(func() { results[i] = s.execute(request, st.CancelAfterMS) })
+		execute := func() result { return s.execute(request, st.CancelAfterMS) }
+		running.Go(func() {
+			results[i] = execute()
+			if s.audit != nil {
+				results[i].Other = otherAnswer(results[i], s.audit.Repeats, execute)
+			}
+		})
 	}
 	running.Wait()
 	return results

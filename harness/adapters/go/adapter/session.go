@@ -1,4 +1,4 @@
-package main
+package adapter
 
 import (
 	"context"
@@ -19,6 +19,7 @@ type session struct {
 	resources    resource.ResourceProvider
 	closed       bool
 	showRequests bool
+	audit        *audit
 }
 
 // registerStaticResource adds the resource type that pineapple-run has and the library lacks.
@@ -87,6 +88,9 @@ func (s *session) execute(requestText string, cancelAfterMS *int64) (res result)
 	switch err.(type) {
 	case nil:
 		res.Output, res.Error = encode(outcome)
+		if s.audit != nil {
+			res.kept = outcome
+		}
 	case *pine.ValidationError:
 		res.Error = &failure{phaseRequest, err.Error()}
 	default:
@@ -95,9 +99,21 @@ func (s *session) execute(requestText string, cancelAfterMS *int64) (res result)
 	return res
 }
 
-func (s *session) closeEngine() {
+// closeEngine gives the text of the error, if there is one.
+func (s *session) closeEngine() (text string) {
 	s.closed = true
-	_ = s.engine.Close() // The protocol ignores this error.
+	if s.audit != nil {
+		// An audit must learn that it was a Close that panicked. Otherwise that ends the process, as it would a server.
+		defer func() {
+			if value := recover(); value != nil {
+				text = fmt.Sprint("panic: ", value)
+			}
+		}()
+	}
+	if err := s.engine.Close(); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func (s *session) release() {
