@@ -10,15 +10,6 @@ pub(super) type Traits = std::collections::BTreeSet<String>;
 
 /// Starts the traits that are parts of a Lua script.
 pub(super) const SCRIPT: &str = "script:";
-pub(super) const ODD_NAME: &str = "odd name";
-pub(super) const LARGE_INTEGER: &str = "large integer";
-pub(super) const DEFAULTS: &str = "defaults";
-pub(super) const SESSION: &str = "several requests";
-/// No engine has a fast path that starts below this.
-pub(super) const FEW_ROWS: usize = 12;
-/// The keys of an operator that are traits, and that it works without.
-pub(super) const OPTIONS: [&str; 7] =
-    ["skip", "sources", "data_parallel", "debug", "strict_common", "strict_item", "set_common"];
 
 /// A script that is this short once it is shrunk goes on one line.
 const LINE: usize = 110;

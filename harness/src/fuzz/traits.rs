@@ -12,6 +12,16 @@ use super::generate::Sample;
 use super::script;
 pub(super) use super::script::{SCRIPT, Traits};
 
+pub(super) const ODD_NAME: &str = "odd name";
+pub(super) const LARGE_INTEGER: &str = "large integer";
+pub(super) const DEFAULTS: &str = "defaults";
+pub(super) const SESSION: &str = "several requests";
+/// No engine has a fast path that starts below this.
+pub(super) const FEW_ROWS: usize = 12;
+/// The keys of an operator that are traits, and that it works without.
+pub(super) const OPTIONS: [&str; 7] =
+    ["skip", "sources", "data_parallel", "debug", "strict_common", "strict_item", "set_common"];
+
 /// All that a campaign's summary counts.
 pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {
     let mut traits = of_values(sample);

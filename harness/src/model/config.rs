@@ -67,6 +67,10 @@ pub(crate) fn declared<'a>(operator: &'a Value, list: &str) -> impl Iterator<Ite
 
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 
+pub(crate) fn is_built_in(type_name: &str) -> bool {
+    BUILT_IN.schemas().any(|schema| schema.type_name() == type_name)
+}
+
 /// Whether the reference has an operator's type, and every param that it is given.
 pub(crate) fn is_all_built_in(operator: &Value) -> bool {
     let schema = BUILT_IN.schemas().find(|schema| operator["type_name"] == schema.type_name());

@@ -1,11 +1,16 @@
 //! Loom models of the reference engine. See `docs/loom.md`.
 //!
-//! This crate is the reference's own source, without its built-in operators, over loom's threads and locks.
+//! This crate is the reference's own source, without most of its built-in operators, over loom's threads and locks.
 
 #[path = "../../../reference/src"]
 #[allow(dead_code, unused_imports, reason = "the models call only part of the library")]
 mod reference {
     pub mod base;
+    // The search of schedules knows which operators use Redis.
+    pub mod builtin {
+        pub mod redis;
+        pub mod support;
+    }
     pub mod config;
     pub mod data;
     pub mod operator;

@@ -28,6 +28,9 @@ pub(super) struct Field {
     pub may_be_missing: bool,
 }
 
+/// A data type, and an id with the ways in which an engine might spell it in a key.
+pub(super) type RedisPlace = (&'static str, (&'static str, &'static [&'static str]));
+
 pub(super) struct Builder<'a> {
     pub dice: Dice<'a>,
     pub spices: Spices,
@@ -40,7 +43,7 @@ pub(super) struct Builder<'a> {
     pub fields: Vec<Field>,
     /// How many rows there are, until an operator may have changed that.
     pub row_count: Option<usize>,
-    pub redis_place: Option<super::redis::Place>,
+    pub redis_place: Option<RedisPlace>,
     /// The item fields of the request, which recalled rows have too.
     pub columns: Vec<Field>,
     /// Skip fields of the branches that are open.

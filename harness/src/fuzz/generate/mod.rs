@@ -10,6 +10,7 @@ mod operators;
 mod places;
 mod probes;
 mod redis;
+mod requests;
 mod scale;
 mod script;
 mod values;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::builder::Builder;
+use super::builder::{Builder, RedisPlace};
 use super::builder::Side::Common;
 use super::values::Kind;
 use crate::model::Feature;
@@ -19,9 +19,6 @@ const IDS: &[(&str, &[&str])] = &[
     ("\"é b\"", &["é b"]),
     ("[1, \"x\"]", &["[1 x]", "[1, x]"]),
 ];
-
-/// A data type, and one of the [`IDS`].
-pub(super) type Place = (&'static str, (&'static str, &'static [&'static str]));
 
 impl Builder<'_> {
     /// Rarely, as it costs a process. Once that is paid, often. Static resources would hide the connection (RESOURCE-4).
@@ -70,7 +67,7 @@ impl Builder<'_> {
     }
 
     /// One data type and one id for the whole sample, so that its operators meet.
-    fn redis_place(&mut self) -> Place {
+    fn redis_place(&mut self) -> RedisPlace {
         if let Some(place) = self.redis_place {
             return place;
         }
