@@ -73,7 +73,7 @@ pub(super) fn kinds() -> [Vec<Value>; 7] {
 /// The kind that a field's name or default suggests.
 pub(super) fn first_guess(field: &Field, config: &Value) -> Vec<Value> {
     let position = match guess(field, config) {
-        Guess::Number => 0,
+        Guess::Number | Guess::Page => 0,
         Guess::Text => 1,
         Guess::List => 2,
         Guess::Flag => 3,

@@ -29,7 +29,7 @@ pub struct Args {
     /// Check for this profile alone, and say nothing of how the other differs
     #[arg(long, value_name = "P")]
     profile: Option<Profile>,
-    /// Take requirements from this file, in place of the embedded SPEC.md
+    /// Add the requirements in this file to the specification, replacing any with the same id
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
     /// Requests are under this key of log records, as objects or strings. A dot goes one level down

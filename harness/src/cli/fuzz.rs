@@ -2,14 +2,16 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use pine_reference::Phase;
 
 use super::engine::{Engines, seconds, supervise};
 use super::judging::{Done, KnownArgs, Reporting, announcement, counts, pin_all};
 use super::pipeline::{PipelineArgs, reach_in_words};
 use super::terminal::{progress, say};
-use crate::fuzz::{Campaign, Summary, Variations};
+use crate::engine::{Refused, Target, play};
+use crate::fuzz::{Campaign, Lesson, Summary, Variations};
 use crate::judge::Subject;
-use crate::model::Shard;
+use crate::model::{Outcome, Shard, Suite};
 use crate::support::files;
 use crate::support::text::{BOLD, DIM, printable, shell_quote};
 
@@ -78,6 +80,8 @@ impl Args {
         campaign.timeout = self.engines.driving.timeout;
         campaign.max_rows = self.max_rows;
         campaign.own = variations.as_ref();
+        let lessons = if own.is_none() { lessons(&suite, &targets)? } else { Vec::new() };
+        campaign.lessons = &lessons;
         campaign.known = Some((&suite, &baselines));
 
         let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
@@ -110,6 +114,28 @@ impl Args {
         done.keys.extend([("seed".to_owned(), seed.into()), ("summary".to_owned(), serde_json::to_value(summary)?)]);
         Ok(done)
     }
+}
+
+/// The operators that the team's cases teach, and that every engine loads.
+fn lessons(suite: &Suite, targets: &[Target]) -> Result<Vec<Lesson>> {
+    let mut lessons = Vec::new();
+    'lessons: for lesson in Lesson::all(suite) {
+        for Target { driver, .. } in targets {
+            let cause = match play(&lesson.case.scenario(), lesson.case.storage_modes()[0], &**driver) {
+                Err(error) if error.is::<Refused>() => error.to_string(),
+                played => match played?.runs.swap_remove(0).outcome {
+                    Outcome::Error(error) if error.phases.contains(&Phase::Load) => error.message,
+                    _ => continue,
+                },
+            };
+            say(printable(&format!("left out: {}, which {} does not load: {cause}", lesson.type_name, driver.name())));
+            continue 'lessons;
+        }
+        let how = if targets.len() > 1 { "compared" } else { "taken on trust, with no other engine to compare" };
+        say(printable(&format!("learnt from your cases: {}. What it writes is {how}", lesson.type_name)));
+        lessons.push(lesson);
+    }
+    Ok(lessons)
 }
 
 /// What generated samples had in them.

@@ -50,7 +50,7 @@ pub struct Args {
     /// The requirements that the case is about
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     covers: Vec<String>,
-    /// Take requirements from this file, in place of the embedded SPEC.md
+    /// Add the requirements in this file to the specification, replacing any with the same id
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
     /// Replace the file if it exists

@@ -25,9 +25,9 @@ const SAMPLES: usize = 100;
 #[command(next_help_heading = "Your own pipeline")]
 pub struct PipelineArgs {
     /// A Pineapple config
-    #[arg(long, value_name = "FILE", requires = "request")]
+    #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Requests: one, JSON Lines, an array or one after another. It may be gzipped, and - is stdin
+    /// Requests: one, JSON Lines, an array or one after another. It may be gzipped, and - is stdin [default: made up]
     #[arg(long, value_name = "FILE", requires = "config")]
     request: Option<PathBuf>,
     /// Each is under this key of a log record, as an object or a string. A dot goes one level down
@@ -55,16 +55,16 @@ pub struct Opened {
     config: PathBuf,
     text: String,
     given: Map<String, Value>,
-    /// The file of requests, and its first lines.
+    /// The file of requests, and its first lines. Without a file, those are made up once the engines are known.
     pub path: PathBuf,
     first: Vec<Line>,
-    rest: Requests,
+    rest: Option<Requests>,
 }
 
 impl PipelineArgs {
     /// `None` without `--config`.
     pub fn open(&self, real_operators: bool) -> Result<Option<Opened>> {
-        let (Some(config), Some(path)) = (&self.config, &self.request) else { return Ok(None) };
+        let Some(config) = &self.config else { return Ok(None) };
         let mut surroundings = Map::new();
         if let Some(path) = &self.static_resources {
             surroundings.insert("resources".to_owned(), files::load::<Map<_, _>>(path)?.into());
@@ -78,6 +78,9 @@ impl PipelineArgs {
         let pipeline = Pipeline::new(&text, surroundings, real_operators, self.recall_rows as usize);
         let pipeline = pipeline.with_context(|| config.display().to_string())?;
 
+        let (config, path) = (config.clone(), "made-up requests".into());
+        let made_up = Opened { pipeline, config, text, given, path, first: Vec::new(), rest: None };
+        let Some(path) = &self.request else { return Ok(Some(made_up)) };
         let mut rest = Requests::open(path, self.request_key.as_deref())?;
         let first = rest.first(SAMPLES)?;
         match &first[..] {
@@ -85,7 +88,7 @@ impl PipelineArgs {
             [Line { number, text: Err(cause) }, ..] if first.iter().all(|line| line.text.is_err()) => {
                 bail!("{}: line {number}: {cause}", path.display())
             }
-            _ => Ok(Some(Opened { pipeline, config: config.clone(), text, given, path: path.clone(), first, rest })),
+            _ => Ok(Some(Opened { path: path.clone(), first, rest: Some(rest), ..made_up })),
         }
     }
 }
@@ -104,6 +107,18 @@ impl Opened {
                 None => {}
             }
         }
+        for warning in lint::race_warnings(&self.text, timeout) {
+            note(format!("{WARN}warning:{WARN:#} {}", printable(&warning)));
+        }
+        let oracle = Oracle::for_engine(&targets[0].identity, timeout);
+        if self.rest.is_none() {
+            let requests = self.pipeline.made_up_requests(&self.given, &oracle)?;
+            let first = &requests[0];
+            let (common, row) = (&first["common"], &first["items"][0]);
+            let rows = if row.is_null() { "no rows".to_owned() } else { format!("rows such as {row}") };
+            say(printable(&format!("With no --request, requests are made up. The first has {common}, and {rows}")));
+            self.first.extend(requests.iter().zip(1..).map(|(one, number)| Line { number, text: Ok(one.to_string()) }));
+        }
         let texts = self.first.iter().filter_map(|line| line.text.as_ref().ok());
         let samples: Vec<Value> = texts.filter_map(|text| serde_json::from_str(text).ok()).collect();
         let sample = samples.first().ok_or_else(|| anyhow!("{}: there is no request in it", self.path.display()))?;
@@ -111,13 +126,19 @@ impl Opened {
             note(format!("{WARN}warning:{WARN:#} {}", printable(&warning)));
         }
         let pipeline = &mut self.pipeline;
-        pipeline.choose_values(&samples, &self.given, &Oracle::for_engine(&targets[0].identity, timeout))?;
+        pipeline.choose_values(&samples, &self.given, &oracle)?;
 
         let inputs = pipeline.inputs(&pipeline.values, 0, sample);
         let mut needed = needs::implied(&serde_json::from_value(inputs.clone())?, None, None);
         // Trying an engine shows whether it has static resources, and says nothing of a team's own types.
         needed.remove(&Feature::ResourceConfig);
         for Target { driver, identity } in targets {
+            let has_static = |resources: &Map<_, Value>| resources.values().any(|one| one["type"] == "static");
+            let is_server = identity.features.contains(&Feature::Server);
+            let wants_static = inputs["config"]["resource_config"].as_object().is_some_and(has_static);
+            if is_server && wants_static && !identity.features.contains(&Feature::ResourceConfig) {
+                bail!("{}: the server would not start, since it has no resource type \"static\"", driver.name());
+            }
             identity.lacks(&needed).map_or(Ok(()), |reason| Err(anyhow!("{}: {reason}", driver.name())))?;
         }
         say(judging_in_words(pipeline).join("\n"));
@@ -133,7 +154,7 @@ impl Opened {
     }
 
     pub fn into_lines(self) -> (Pipeline, impl Iterator<Item = Result<Line>> + Send + use<>) {
-        (self.pipeline, self.first.into_iter().map(Ok).chain(self.rest))
+        (self.pipeline, self.first.into_iter().map(Ok).chain(self.rest.into_iter().flatten()))
     }
 }
 

@@ -73,7 +73,7 @@ impl Args {
         }
 
         let subjects = Subject::all(&targets, &baselines, self.timeout)?;
-        let by = ByReference { pipeline: None, modes: &StorageMode::ALL };
+        let by = ByReference { pipeline: None, taught: &[], modes: &StorageMode::ALL };
         let inquiry = Inquiry {
             command: "soak",
             subjects: &subjects,

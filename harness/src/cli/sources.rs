@@ -20,7 +20,7 @@ struct Flags {
     /// Lay the cases in this folder over the others, replacing any with the same id. May be repeated
     #[arg(long, value_name = "DIR")]
     extra: Vec<PathBuf>,
-    /// Take requirements from this file, in place of the embedded SPEC.md
+    /// Add the requirements in this file to the specification, replacing any with the same id
     #[arg(long, value_name = "FILE")]
     spec: Option<PathBuf>,
 }

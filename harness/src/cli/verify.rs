@@ -60,7 +60,7 @@ impl Args {
         let inquiry = Inquiry {
             command: "verify",
             subjects: &subjects,
-            by: ByReference { pipeline: Some(&pipeline), modes: &modes },
+            by: ByReference { pipeline: Some(&pipeline), taught: &[], modes: &modes },
             suite: Some(&suite),
             out: self.out.as_deref(),
             origin: "the request on ".to_owned(),

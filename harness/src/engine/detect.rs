@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::driver::Driver;
 use super::play::play;
-use crate::model::{EngineError, Feature, Identity, Outcome, Scenario};
+use crate::model::{Feature, Identity, Outcome, Scenario};
 use crate::support::parallel;
 
 /// A name that no engine knows.
@@ -61,7 +61,7 @@ fn is_absent(driver: &dyn Driver, feature: Feature) -> Result<bool> {
         Feature::ResourceConfig if !runs(driver, Feature::Resources)? => return Ok(false),
         Feature::ResourceConfig => "resource_config",
         _ if !refusal.phases.contains(&Phase::Load) => return Ok(false),
-        _ if lacks_the_type(&refusal) => return Ok(true),
+        _ if refusal.lacks_a_type() => return Ok(true),
         Feature::Lua => "transform_by_lua",
         Feature::Remote => "transform_by_remote_pineapple",
         Feature::Templates => "{{a}}",
@@ -78,10 +78,6 @@ fn is_absent(driver: &dyn Driver, feature: Feature) -> Result<bool> {
 
 fn runs(driver: &dyn Driver, feature: Feature) -> Result<bool> {
     Ok(matches!(attempt(driver, &feature_trial(feature).to_string())?, Outcome::Output(_)))
-}
-
-fn lacks_the_type(refusal: &EngineError) -> bool {
-    ["type not registered", "no such operator"].iter().any(|words| refusal.message.contains(words))
 }
 
 fn attempt(driver: &dyn Driver, scenario: &str) -> Result<Outcome> {

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use pine_reference::StorageMode;
 
 use super::findings::Inquiry;
+use super::generate::Lesson;
 use super::rounds::Rounds;
 use super::summary::Summary;
 use super::vary::Variations;
@@ -41,6 +42,8 @@ pub struct Campaign<'a> {
     pub max_rows: usize,
     /// A team's own pipeline, in place of generated ones.
     pub(crate) own: Option<&'a Variations<'a>>,
+    /// A team's own operators, for generated pipelines. Every engine has them.
+    pub(crate) lessons: &'a [Lesson],
 }
 
 impl<'a> Campaign<'a> {
@@ -62,6 +65,7 @@ impl<'a> Campaign<'a> {
             timeout,
             max_rows: Self::MAX_ROWS,
             own: None,
+            lessons: &[],
         }
     }
 
@@ -78,16 +82,24 @@ impl<'a> Campaign<'a> {
         let step = usize::try_from(self.shard.count).unwrap_or(usize::MAX);
         let numbers = (self.shard.index - 1..self.rounds.unwrap_or(u64::MAX)).step_by(step);
         let numbers = numbers.take_while(|_| self.time.is_none_or(|time| start.elapsed() < time));
+        let taught = Vec::from_iter(self.lessons.iter().map(|lesson| &*lesson.type_name));
         let inquiry = Inquiry {
             command: "fuzz",
             subjects,
-            by: ByReference { pipeline: self.own.map(|own| own.pipeline), modes: &StorageMode::ALL },
+            by: ByReference { pipeline: self.own.map(|own| own.pipeline), taught: &taught, modes: &StorageMode::ALL },
             suite: self.known.map(|(suite, _)| suite),
             out: Some(&self.out),
             origin: format!("seed {}, ", self.seed),
             jobs: self.jobs,
         };
-        let rounds = Rounds { subjects, seed: self.seed, max_rows: self.max_rows, own: self.own };
+        let rounds = Rounds {
+            subjects,
+            seed: self.seed,
+            max_rows: self.max_rows,
+            own: self.own,
+            lessons: self.lessons,
+            unbuilt: subjects.iter().flat_map(Subject::unbuilt).collect(),
+        };
         let (ledger, findings) = inquiry.run(&rounds, numbers, None, |round, records, findings, _| {
             summary.unconfirmed += records.iter().filter(|record| record.intermittent.is_some()).count() as u64;
             summary.findings.extend_from_slice(&findings[summary.findings.len()..]);

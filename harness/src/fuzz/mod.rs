@@ -24,6 +24,7 @@ mod without;
 
 pub use campaign::Campaign;
 pub(crate) use findings::Inquiry;
+pub(crate) use generate::Lesson;
 pub use reach::{Reach, Rounds};
 #[doc(hidden)]
 pub use save::expectation;

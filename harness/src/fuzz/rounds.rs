@@ -5,18 +5,24 @@ use pine_reference::StorageMode;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-use super::generate::{SAMPLE_BYTES, Sample, Scale};
+use super::generate::{Lesson, SAMPLE_BYTES, Sample, Scale, Types};
 use super::summary::Summary;
 use super::traits::{self, Traits};
 use super::vary::{Variation, Variations};
 use crate::judge::{Source, Subject};
 use crate::model::Trial;
 
+/// If there are lessons, one round in this many has one of them.
+const ROUNDS_FOR_A_LESSON: u64 = 2;
+
 pub(super) struct Rounds<'a> {
     pub subjects: &'a [Subject<'a>],
     pub seed: u64,
     pub max_rows: usize,
     pub own: Option<&'a Variations<'a>>,
+    pub lessons: &'a [Lesson],
+    /// The operator types that some engine is known to lack.
+    pub unbuilt: Vec<&'a str>,
 }
 
 /// What the first engine's sample had in it.
@@ -44,14 +50,27 @@ impl Source for Rounds<'_> {
                 let samples = vec![(variations.sample(&variation, self.max_rows), self.subjects.len())];
                 (Some(variation), samples)
             }
+            None if !self.lessons.is_empty() && number.is_multiple_of(ROUNDS_FOR_A_LESSON) => {
+                let lesson = &self.lessons[(number / ROUNDS_FOR_A_LESSON) as usize % self.lessons.len()];
+                let mut bytes = vec![0; 2 * SAMPLE_BYTES];
+                random.fill_bytes(&mut bytes);
+                // Every config that loads under strict loads under nullable too.
+                let profiles = self.subjects.iter().map(|subject| subject.identity.profile);
+                let profile = profiles.min_by_key(|profile| profile.nullable_inputs).unwrap_or_default();
+                let sample = Sample::generate_taught(lesson, &self.unbuilt, &bytes, profile, self.max_rows);
+                (None, vec![(sample, self.subjects.len())])
+            }
             None => {
+                let types = Types { unbuilt: &self.unbuilt, lesson: None };
                 let scale = Scale::choose(&mut random, self.max_rows);
                 let mut bytes =
                     vec![0; SAMPLE_BYTES * (2 + scale.operators.unwrap_or(0) / 6) + 4 * scale.rows.unwrap_or(0)];
                 random.fill_bytes(&mut bytes);
                 (
                     None,
-                    alike.map(|alike| (Sample::generate_at(scale, &bytes, alike[0].identity), alike.len())).collect(),
+                    alike
+                        .map(|alike| (Sample::generate_at(scale, types, &bytes, alike[0].identity), alike.len()))
+                        .collect(),
                 )
             }
         };

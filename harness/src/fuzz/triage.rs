@@ -3,14 +3,16 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::examples::{self, Example};
 use super::generate::Sample;
 use super::shrinker::{Counterexample, Shrinker};
 use super::traits::{self, Traits};
 use super::{edit, evidence, without};
+use crate::engine::without_secrets;
 use crate::judge::{CannotTell, Diagnosis, Judge, Known, Mismatch, Player, Record, Subject, Verdict, shipped};
-use crate::model::config::users_name;
+use crate::model::config::{ENGINE_KEYS, users_name};
 use crate::model::{Defect, Pattern, Relation, Suite, Symptom, Trial};
 use crate::pipeline::ByReference;
 use crate::support::interrupt::{self, Interrupted};
@@ -130,8 +132,7 @@ impl<'a> Triage<'a> {
         }
 
         let mut shrinker = Shrinker::new(self.by, player, &whole);
-        let real = self.by.pipeline.filter(|pipeline| !pipeline.real_in(&found.sample.json["config"]).is_empty());
-        shrinker.has_real_operators = real.is_some();
+        shrinker.has_real_operators = !self.by.real_in(&found.sample.json["config"]).is_empty();
         let mut again = self.again(&mut shrinker, &found)?;
         if again.is_none() && whole.scenario.has_several_requests() {
             found = original(record, whole.up_to(position))?;
@@ -142,12 +143,15 @@ impl<'a> Triage<'a> {
             again => again,
         };
         let Some(again) = again else { return self.by_known_race(&shrinker, found) };
-        let Some(pipeline) = real else { return self.take_apart(&shrinker, again) };
+        if !shrinker.has_real_operators {
+            return self.take_apart(&shrinker, again);
+        }
 
         // Real operators are not shrunk. So the failure is looked for with stand-ins, and then with the probes of the replay.
         let (scenario, plain) = (again.sample.scenario(), Shrinker::new(self.by, shrinker.player, &whole));
-        let replayed = again.record.run.as_ref().and_then(|run| pipeline.replayed(&scenario, run));
-        for plainer in [pipeline.with_stand_ins(&scenario.request)].iter().chain(&replayed) {
+        let replayed = again.record.run.as_ref().and_then(|run| self.by.replayed(&scenario, run));
+        let with_stand_ins = self.by.pipeline.map(|pipeline| pipeline.with_stand_ins(&scenario.request));
+        for plainer in with_stand_ins.iter().chain(&replayed) {
             if record.other_side.is_some() {
                 break;
             }
@@ -157,7 +161,7 @@ impl<'a> Triage<'a> {
         }
         let allowed = replayed.map(|replayed| subject.oracle.allowed(&replayed, whole.storage)).transpose()?;
         let expect = allowed.and_then(Result::ok).map(|allowed| allowed.expect(false));
-        Ok(vec![Diagnosis { expect, ..located(&shrinker.earliest(&again)?) }])
+        Ok(vec![Diagnosis { expect, ..located(&shrinker.earliest(&again)?, self.by) }])
     }
 
     /// The same failure once more. A death just after the answer shows only in a process of its own.
@@ -211,7 +215,7 @@ impl<'a> Triage<'a> {
         }
 
         let earliest = shrinker.earliest(whole)?;
-        let (mut diagnosis, mut candidates) = (located(&earliest), candidates(subject));
+        let (mut diagnosis, mut candidates) = (located(&earliest, self.by), candidates(subject));
         let at_last_operator = evidence::traits_at_last_operator(&earliest);
         let mut cause = find(&candidates, subject, |pattern| {
             evidence::by_taking_out(pattern, &earliest, &at_last_operator, shrinker)
@@ -317,13 +321,25 @@ fn find(
     Ok(None)
 }
 
-fn located(earliest: &Counterexample) -> Diagnosis {
+fn located(earliest: &Counterexample, by: &ByReference) -> Diagnosis {
     let name = edit::operator_names(&earliest.sample).pop().unwrap_or_default();
-    let operator = format!("operator {:?}", users_name(&name));
+    let mut operator = format!("operator {:?}", users_name(&name));
+    // A generated name says nothing of a team's operator, and its params may be all that matters.
+    let config = without_secrets(&earliest.record.trial.scenario.config).0.parse::<Value>().unwrap_or_default();
+    let taught = by.real_in(&config).into_iter().find(|one| by.pipeline.is_none() && one.name == users_name(&name));
+    let note = taught.map(|taught| {
+        let keys = config["pipeline_config"]["operators"][&taught.name].as_object().into_iter().flatten();
+        let params = Value::from_iter(
+            keys.filter(|(key, _)| !ENGINE_KEYS.contains(&&***key)).map(|(key, value)| (key, value.clone())),
+        );
+        operator = taught.type_name;
+        format!("{operator} had the params {params}")
+    });
     let how = if earliest.record.other_side.is_some() { "they part" } else { "first wrong" };
     let place = format!("{how} at {operator}: {}", earliest.mismatch.differences[0]);
     Diagnosis {
         place: Some(place),
+        note,
         pattern: Some(Pattern::like(&earliest.mismatch, [operator].into())),
         ..Diagnosis::default()
     }

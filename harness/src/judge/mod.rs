@@ -12,6 +12,7 @@ mod record;
 mod run;
 mod settle;
 pub(crate) mod shipped;
+pub(crate) mod unbuilt;
 mod update;
 
 pub use baseline::{Baseline, Entry};

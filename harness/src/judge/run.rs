@@ -12,6 +12,7 @@ use super::ledger::Ledger;
 use super::oracle::Verdict;
 use super::player::{Judge, Player, Subject};
 use super::record::Record;
+use super::unbuilt::{self, BUILT, Unbuilt};
 use super::{compare, shipped};
 use crate::engine::{Driver, case_without_secrets};
 use crate::model::{
@@ -61,6 +62,7 @@ struct Cases<'a> {
     runner: &'a Runner<'a>,
     /// A trial's number is its position here, from 1.
     runs: Vec<(&'a Case, StorageMode)>,
+    unbuilt: Unbuilt,
 }
 
 impl<'a> Runner<'a> {
@@ -84,7 +86,7 @@ impl<'a> Runner<'a> {
             let modes = self.storage.map_or_else(|| case.storage_modes(), |only| vec![only]).into_iter();
             runs.extend(modes.filter(|&mode| case.can_run_in(mode)).map(|storage| (case, storage)));
         }
-        let (total, source) = (runs.len(), Cases { runner: self, runs });
+        let (total, source) = (runs.len(), Cases { runner: self, runs, unbuilt: Unbuilt::default() });
         let subjects = [Subject::new(self.driver, self.identity, self.baseline.as_slice(), Duration::ZERO)];
         let course = Course { command: "run", subjects: &subjects, judge: &source, jobs: self.jobs };
         let mut failed = 0;
@@ -149,6 +151,14 @@ impl Cases<'_> {
             return Ok(Record { is_skipped: !self.runner.should_have_run(case), ..Record::not_judged(trial, reason) });
         }
         let mut observation = player.play(trial)?;
+        if let Some(case) = case
+            && let Some(type_name) = self.unbuilt.wanted_by(case, &observation, self.runner.suite, player)?
+        {
+            // The skip is fair only if the lack itself fails this run, or is known.
+            let is_told = self.runs.iter().any(|(case, _)| case.id.strip_prefix(BUILT) == Some(&type_name));
+            let is_skipped = is_told || player.subject(trial).unbuilt().contains(&&*type_name);
+            return Ok(Record { is_skipped, ..Record::not_judged(trial, unbuilt::reason(&type_name)) });
+        }
         let verdict = case.map(|case| compare::judge(case, &observation).map_or(Verdict::Allowed, Verdict::Wrong));
         let record = Record::of_run(trial, 0, observation.runs.swap_remove(0), &observation.circumstances);
         Ok(Record { verdict: verdict.unwrap_or(record.verdict), ..record })

@@ -7,7 +7,8 @@ use anyhow::Result;
 use pine_reference::frame::StorageMode;
 
 use super::baseline::{Baseline, Entry, is_unexplained, unexplained};
-use crate::model::{CaseResult, Defect, Feature, Identity, Report, Status, Suite, suite};
+use super::unbuilt;
+use crate::model::{CaseResult, Defect, Feature, Identity, Report, Status, Suite, says_not_built, suite};
 use crate::support::files;
 
 /// How a run may change a baseline. The entries of cases that were not chosen always stay, and so do reasons, and
@@ -67,6 +68,16 @@ impl Baseline {
             Some(case) => case.holds_in(identity.profile) && storage.is_some_and(|s| case.can_run_in(s)),
             None => !how.forget_missing || suite::is_embedded(id),
         });
+        // The entry of an operator that is not built stands for those of all the cases that wait for it.
+        for skipped in report.results.iter().filter(|result| result.status == Status::Skip) {
+            let key = (skipped.case.clone(), Some(skipped.storage));
+            let is_for_the_lack = |reason: &String| reason.ends_with(unbuilt::NOT_BUILT);
+            if skipped.reason.as_ref().is_some_and(is_for_the_lack)
+                && after.get(&key).is_some_and(|entry| says_not_built(&entry.fails))
+            {
+                after.remove(&key);
+            }
+        }
         for result in report.results.iter().filter(|result| result.status != Status::Skip && !result.title.is_empty()) {
             let key = (result.case.clone(), Some(result.storage));
             match (after.get(&key), &result.failure) {
@@ -117,6 +128,7 @@ fn entry_for(result: &CaseResult, old: Option<&Entry>) -> Entry {
     let failure = result.failure.as_ref().expect("only a failure gets an entry");
     let reason = match old {
         Some(old) if !is_unexplained(&old.reason) || result.causes.is_empty() => old.reason.clone(),
+        _ if result.unbuilt_type().is_some() => "not built yet".to_owned(),
         _ if result.causes.is_empty() => unexplained(&result.title),
         _ => Defect::reason(&result.causes),
     };

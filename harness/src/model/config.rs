@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use crate::support::layout::Node;
 
-/// Stands between the name of a user's operator and the rest of a name that the harness adds for it.
-pub(crate) const ADDED: &str = "::";
+/// Stands between the name of a user's operator and the rest of a name that the harness adds for it. Apple's names
+/// for the operators of a sub-flow have a plain `::`.
+pub(crate) const ADDED: &str = "::+";
 
 /// The keys of an operator that are the engine's, and no params.
 pub(crate) const ENGINE_KEYS: [&str; 16] = [
@@ -139,6 +140,11 @@ pub(crate) fn show_declared(config: &mut Value, lists: &[&str]) {
 
 impl Side {
     pub const ALL: [Side; 2] = [Side::Common, Side::Item];
+
+    /// Such as `item_input`, for `input`.
+    pub fn key(self, suffix: &str) -> String {
+        format!("{self}_{suffix}")
+    }
 
     /// The fields that an operator declares on this side. `list` is `input` or `output`.
     pub fn fields<'a>(self, operator: &'a Value, list: &str) -> impl Iterator<Item = Field> + use<'a> {

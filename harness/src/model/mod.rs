@@ -31,7 +31,7 @@ pub use expect::{Alternative, Expect, ExpectedError, ExpectedPhase, ExpectedProb
 pub(crate) use expect::{distinct, is_result};
 pub use feature::{Feature, Identity};
 pub use flag::Flag;
-pub(crate) use outcome::{Circumstances, Held};
+pub(crate) use outcome::{Circumstances, Held, says_not_built};
 pub use outcome::{EngineError, Observation, Outcome, Run, TraceEntry};
 pub(crate) use pattern::{Pattern, Relation};
 pub(crate) use portion::Portion;

@@ -44,6 +44,17 @@ pub struct EngineError {
     pub line: String,
 }
 
+impl EngineError {
+    /// Whether it says that the config has an operator type which the engine does not (CONFIG-20).
+    pub(crate) fn lacks_a_type(&self) -> bool {
+        self.phases.contains(&Phase::Load) && says_not_built(&self.message)
+    }
+}
+
+pub(crate) fn says_not_built(text: &str) -> bool {
+    ["type not registered", "no such operator"].iter().any(|words| text.contains(words))
+}
+
 /// One request.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

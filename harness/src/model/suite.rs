@@ -36,7 +36,7 @@ pub struct Sources {
     pub cases: Option<PathBuf>,
     /// Folders whose cases are laid over the others, replacing any with the same id. No id may be in two of them.
     pub extra: Vec<PathBuf>,
-    /// A file of requirements, in place of the embedded SPEC.md.
+    /// A file of requirements to add to the embedded SPEC.md. One with the id of an embedded one replaces that.
     pub spec: Option<PathBuf>,
 }
 
@@ -123,10 +123,19 @@ impl Suite {
 impl Sources {
     /// The specification alone.
     pub fn load_spec(&self) -> Result<Spec> {
-        match &self.spec {
-            Some(path) => Spec::parse(&files::read(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display())),
-            None => Spec::parse(pine_spec_cases::SPEC).map_err(|cause| anyhow!("SPEC.md: {cause}")),
+        let mut spec = Spec::parse(pine_spec_cases::SPEC).map_err(|cause| anyhow!("SPEC.md: {cause}"))?;
+        let Some(path) = &self.spec else { return Ok(spec) };
+        let own = Spec::parse(&files::read(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+        if own.requirements.is_empty() {
+            bail!("{}: it has no requirement, such as `- **MINE-1** (must, design) The rule.`", path.display());
         }
+        for requirement in own.requirements {
+            match spec.requirements.iter_mut().find(|shipped| shipped.id == requirement.id) {
+                Some(shipped) => *shipped = requirement,
+                None => spec.requirements.push(requirement),
+            }
+        }
+        Ok(spec)
     }
 
     /// The same choice as flags, quoted for a shell.

@@ -9,6 +9,7 @@ use pine_reference::{Phase, StorageMode, Witness};
 use serde_json::Value;
 
 use super::comparison::Comparison;
+use super::foreign::{self, Foreign};
 use super::prepared::Pipeline;
 use super::{replay, witness};
 use crate::engine::BODY_BYTES;
@@ -16,11 +17,14 @@ use crate::judge::oracle::Loaded;
 use crate::judge::{CannotTell, Judge, Player, Record, Subject, Verdict, compare};
 use crate::model::{Feature, Observation, Outcome, Run, Scenario, Trial};
 
-const COMPARED: &str = "by comparing modes and engines, and by the reference with stand-ins";
+const COMPARED: &str = "by comparing modes and engines";
+const COMPARED_AND_PLAIN: &str = "by comparing modes and engines, and by the reference with stand-ins";
 
 pub(crate) struct ByReference<'a> {
-    /// `None` for generated pipelines, which keep clear of doubt and have no foreign operator.
+    /// `None` for generated pipelines, which keep clear of doubt.
     pub pipeline: Option<&'a Pipeline>,
+    /// The types of a team's own that generated pipelines may have.
+    pub taught: &'a [&'a str],
     /// The storage modes that the command may use.
     pub modes: &'a [StorageMode],
 }
@@ -60,7 +64,7 @@ impl ByReference<'_> {
                 (record.verdict, record.basis) = (twin.verdict.clone(), twin.basis);
                 record.cells_on_trust = twin.cells_on_trust;
             } else if !record.is_wrong() {
-                let real = self.pipeline.map(|pipeline| pipeline.real_in(&config)).unwrap_or_default();
+                let real = self.real_in(&config);
                 let comparison = Comparison { played: &played, config: &config, real: &real, player, earlier };
                 record = match self.hold(&mut record, &played, &config, subject, &mut loaded)? {
                     true => self.with_first_engine(record, &comparison)?,
@@ -87,10 +91,30 @@ impl ByReference<'_> {
         Ok(other.verdict)
     }
 
-    /// The scenario as an engine gets it, and for a team's pipeline its config.
+    /// The foreign operators that really run in a config.
+    pub fn real_in(&self, config: &Value) -> Vec<Foreign> {
+        if let Some(pipeline) = self.pipeline {
+            return pipeline.real_in(config);
+        }
+        let mut found = foreign::find(config, None);
+        found.retain(|one| self.taught.contains(&&*one.type_name));
+        found
+    }
+
+    /// The scenario with probes that write what the real operators were seen to, if a run shows that.
+    pub fn replayed(&self, scenario: &Scenario, run: &Run) -> Option<Scenario> {
+        let config = serde_json::from_str(&scenario.config).ok()?;
+        Some(replay::with_probes(scenario, &config, &self.real_in(&config), run)?.scenario)
+    }
+
+    /// The scenario as an engine gets it, and its config if that may have a team's scripts or operators.
     fn witnessed(&self, scenario: &Scenario) -> (Scenario, Value) {
-        let parsed = self.pipeline.and_then(|_| serde_json::from_str::<Value>(&scenario.config).ok());
-        let Some(mut config) = parsed else { return (scenario.clone(), Value::Null) };
+        let is_needed = self.pipeline.is_some() || self.taught.iter().any(|name| scenario.config.contains(name));
+        let parsed = is_needed.then(|| serde_json::from_str::<Value>(&scenario.config).ok()).flatten();
+        let mut config = parsed.unwrap_or_default();
+        if self.pipeline.is_none() || config.is_null() {
+            return (scenario.clone(), config);
+        }
         witness::add(&mut config);
         (Scenario { config: config.to_string().into(), ..scenario.clone() }, config)
     }
@@ -110,7 +134,7 @@ impl ByReference<'_> {
             Outcome::Output(output) => witness::read(config, output),
             _ => Witness::default(),
         });
-        let real = self.pipeline.map(|pipeline| pipeline.real_in(config)).unwrap_or_default();
+        let real = self.real_in(config);
         let verdict = if real.is_empty() {
             // The requests of a trial share one loaded config, and so one time-out.
             oracle.timeout = oracle.timeout.saturating_mul(played.parts.len().max(1) as u32);
@@ -120,6 +144,10 @@ impl ByReference<'_> {
             };
             loaded.judge(request, run, Some(&witness))?
         } else if let Some(refusal) = record.error().filter(|error| error.phases == [Phase::Load]) {
+            // A campaign varies the params of what it was taught, so the refusal may be right.
+            if self.pipeline.is_none() {
+                return Ok(false);
+            }
             let types = Vec::from_iter(real.iter().map(|operator| &*operator.type_name)).join(", ");
             not_run(&format!("the config, with your {types}, does not load: {}", refusal.message))
         } else {
@@ -145,9 +173,10 @@ impl ByReference<'_> {
     /// that it finds right may still differ.
     fn with_first_engine(&self, record: Record, comparison: &Comparison) -> Result<Record> {
         let (own, first) = (comparison.player.subject(&record.trial), &comparison.player.subjects[0]);
-        let may_differ = !comparison.real.is_empty() || own.identity.profile != first.identity.profile;
+        let is_of_other_profile = self.pipeline.is_some() && own.identity.profile != first.identity.profile;
+        let may_differ = !comparison.real.is_empty() || is_of_other_profile;
         let is_right = matches!(record.verdict, Verdict::Allowed);
-        if self.pipeline.is_none() || record.trial.engine == 0 || !may_differ || !is_right {
+        if record.trial.engine == 0 || !may_differ || !is_right {
             return Ok(record);
         }
         // What the first engine's profile allows too, such as another random number, is no difference.
@@ -175,7 +204,11 @@ impl ByReference<'_> {
         let alone = compared.trial.only(compared.position);
         let with_stand_ins = Arc::new(alone.of(pipeline.with_stand_ins(&alone.scenario.request)));
         let other = self.judge(from_ref(&with_stand_ins), player)?.swap_remove(0);
-        Ok(if matches!(other.verdict, Verdict::Allowed) { compared } else { other })
+        Ok(if matches!(other.verdict, Verdict::Allowed) {
+            Record { basis: COMPARED_AND_PLAIN, ..compared }
+        } else {
+            other
+        })
     }
 
     /// A death or a time-out costs the answers of a whole batch, so each half of it then runs by itself.
@@ -220,7 +253,7 @@ fn are_alike(one: &Record, other: &Record, player: Player) -> bool {
     };
     Arc::ptr_eq(&one.trial.scenario.config, &other.trial.scenario.config)
         && terms(one) == terms(other)
-        && one.basis != COMPARED
+        && !one.basis.starts_with(COMPARED)
         && one.other_side.is_none()
         && one.run.as_ref().zip(other.run.as_ref()).is_some_and(|(a, b)| same_run(a, b))
 }

@@ -21,7 +21,7 @@ pub(super) struct Comparison<'a> {
     /// The trial as the engine got it, and its config.
     pub played: &'a Trial,
     pub config: &'a serde_json::Value,
-    pub real: &'a [&'a Foreign],
+    pub real: &'a [Foreign],
     pub player: Player<'a>,
     /// These may have the other side's answer.
     pub earlier: &'a [Record],

@@ -18,6 +18,7 @@ mod witness;
 pub(crate) use self::batches::Batches;
 pub(crate) use self::by_reference::ByReference;
 pub(crate) use self::prepared::Pipeline;
+pub(crate) use self::replay::show_deeds;
 pub(crate) use self::requests::{Line, Requests};
 pub(crate) use self::stand_in::describe as describe_stand_in;
 pub(crate) use self::values::{Guess, guess};

@@ -9,8 +9,8 @@ use super::foreign::{self, Foreign};
 use super::values::Values;
 use super::{replay, stand_in};
 use crate::judge::Oracle;
+use crate::model::Scenario;
 use crate::model::config::{self, operators};
-use crate::model::{Run, Scenario};
 
 #[derive(Clone)]
 pub(crate) struct Pipeline {
@@ -48,6 +48,13 @@ impl Pipeline {
         Ok(Self { config, surroundings, is_real, foreign, values: Values::default(), recall_rows, plain: None })
     }
 
+    /// Requests for a team that has none, from the fields that the config declares.
+    pub fn made_up_requests(&self, given: &Map<String, Value>, oracle: &Oracle) -> Result<Vec<Value>> {
+        let mut plain = Self { is_real: false, ..self.clone() };
+        plain.choose_values(&[], given, oracle)?;
+        Ok(plain.values.made_up_requests())
+    }
+
     /// Works out what stand-ins write. `given` maps a field to the values that the user chose for it.
     pub fn choose_values(&mut self, samples: &[Value], given: &Map<String, Value>, oracle: &Oracle) -> Result<()> {
         self.values = Values::new(&self.config, &self.replaced(), samples, given)?;
@@ -55,8 +62,9 @@ impl Pipeline {
             let mut plain = Self { is_real: false, ..self.clone() };
             plain.choose_values(samples, given, oracle)?;
             self.plain = Some(Scenario::of_json(&plain.inputs(&plain.values, self.recall_rows, &Value::Null)));
+            return Ok(());
         }
-        let Some(sample) = samples.first().filter(|_| !self.is_real) else { return Ok(()) };
+        let sample = samples.first();
         // A guess of the wrong type stops the request at the first operator that reads it, and the rest goes untested.
         'further: while let Some(stuck) = self.stuck_at(&self.values, sample, oracle)? {
             let (_, operator) = self.operators().nth(stuck).expect("it is a position among them");
@@ -72,8 +80,9 @@ impl Pipeline {
     }
 
     /// The position of the operator at which the reference fails, if it does.
-    fn stuck_at(&self, values: &Values, request: &Value, oracle: &Oracle) -> Result<Option<usize>> {
-        let scenario = Scenario::of_json(&self.inputs(values, self.recall_rows, request));
+    fn stuck_at(&self, values: &Values, sample: Option<&Value>, oracle: &Oracle) -> Result<Option<usize>> {
+        let request = sample.cloned().unwrap_or_else(|| values.made_up_requests().swap_remove(0));
+        let scenario = Scenario::of_json(&self.inputs(values, self.recall_rows, &request));
         Ok(match oracle.in_pipeline_order(&scenario, StorageMode::Row)?.map(|execution| execution.result) {
             Some(Err(Error::Execute { operator, .. })) => {
                 self.operators().position(|(name, _)| name == config::users_name(&operator))
@@ -98,7 +107,7 @@ impl Pipeline {
         self.surroundings.iter().for_each(|(key, part)| inputs[key] = part.clone());
         stand_in::replace(&mut inputs["config"], &self.replaced(), values, recall_rows);
         if self.is_real {
-            replay::prepare(&mut inputs);
+            replay::show_deeds(&mut inputs);
         } else {
             foreign::forget_services(&mut inputs["config"]);
             inputs.as_object_mut().map(|parts| parts.shift_remove("redis"));
@@ -113,15 +122,10 @@ impl Pipeline {
     }
 
     /// The foreign operators that really run in a config which was made from this one.
-    pub fn real_in(&self, config: &Value) -> Vec<&Foreign> {
-        let found = if self.is_real { foreign::find(config, self.surroundings.get("resources")) } else { Vec::new() };
-        let is_in = |own: &&Foreign| found.iter().any(|one| (&one.name, &one.type_name) == (&own.name, &own.type_name));
-        self.foreign.iter().filter(is_in).collect()
-    }
-
-    /// The scenario with probes that write what the real operators were seen to, if a run shows that.
-    pub fn replayed(&self, scenario: &Scenario, run: &Run) -> Option<Scenario> {
-        let config = serde_json::from_str(&scenario.config).ok()?;
-        Some(replay::with_probes(scenario, &config, &self.real_in(&config), run)?.scenario)
+    pub fn real_in(&self, config: &Value) -> Vec<Foreign> {
+        let mut found =
+            if self.is_real { foreign::find(config, self.surroundings.get("resources")) } else { Vec::new() };
+        found.retain(|one| self.foreign.iter().any(|own| (&one.name, &one.type_name) == (&own.name, &own.type_name)));
+        found
     }
 }

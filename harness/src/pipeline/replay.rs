@@ -15,7 +15,7 @@ use crate::model::{Outcome, Run, Scenario};
 
 /// Ends the name of a tap: an operator that changes nothing, and shows the rows as a Reorder left them. No snapshot has
 /// their order.
-const TAP: &str = "::order";
+const TAP: &str = "::+order";
 
 /// The parts of an output snapshot, and what a difference in each is called.
 const PARTS: [(&str, &str); 5] = [
@@ -38,7 +38,7 @@ pub(super) struct Replayed {
 }
 
 /// Makes the engine show what each foreign operator does.
-pub(super) fn prepare(inputs: &mut Value) {
+pub(crate) fn show_deeds(inputs: &mut Value) {
     for Foreign { name, kind, .. } in foreign::find(&inputs["config"], inputs.get("resources")) {
         let operator = &mut inputs["config"]["pipeline_config"]["operators"][&name];
         operator["debug"] = json!(true);
@@ -50,7 +50,7 @@ pub(super) fn prepare(inputs: &mut Value) {
 }
 
 /// The scenario with a probe for each of the `real` operators of its config. `None` if `run` does not show what one wrote.
-pub(super) fn with_probes(scenario: &Scenario, config: &Value, real: &[&Foreign], run: &Run) -> Option<Replayed> {
+pub(super) fn with_probes(scenario: &Scenario, config: &Value, real: &[Foreign], run: &Run) -> Option<Replayed> {
     let (mut replayed, mut cells) = (config.clone(), 0);
     for operator in real {
         let old = &config["pipeline_config"]["operators"][&operator.name];

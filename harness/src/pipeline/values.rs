@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::foreign::Foreign;
 use crate::model::config::{Field, Side, operators};
+use crate::model::script::{Script, children};
 use crate::support::files;
 
 /// The most values that are kept for a field. It is prime, so that no pattern of rows lines up with a power of two.
@@ -20,11 +21,15 @@ pub(crate) struct Values {
     pub written: BTreeSet<Field>,
     /// Those of them for which neither the user nor a sample gave a value.
     pub guessed: BTreeSet<Field>,
+    /// With no samples: the fields that a request must bring. They are guessed too.
+    asked: BTreeSet<Field>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Guess {
     Number,
+    /// A number that leaves some rows on a page.
+    Page,
     Text,
     List,
     Flag,
@@ -45,6 +50,13 @@ impl Values {
         }
         for (_, operator) in operators(config).filter(|(_, operator)| operator["type_name"] == "recall_static") {
             operator["items"].as_array().into_iter().flatten().for_each(|row| values.note(Side::Item, row));
+        }
+        if samples.is_empty() {
+            values.asked = asked(config);
+            for field in &values.asked {
+                values.of.entry(field.clone()).or_insert_with(|| guess(field, config).values());
+            }
+            values.guessed.clone_from(&values.asked);
         }
         for foreign in replaced {
             let operator = &config["pipeline_config"]["operators"][&foreign.name];
@@ -91,6 +103,20 @@ impl Values {
         }
     }
 
+    /// Requests for a pipeline that has no samples. Each has other values, and another number of rows.
+    pub(super) fn made_up_requests(&self) -> Vec<Value> {
+        let row = |side: Side, number: usize| {
+            let fields = self.asked.iter().filter(|field| field.side == side);
+            Value::from_iter(fields.map(|field| (&field.name, self.in_row(field, number))))
+        };
+        let has_rows = self.asked.iter().any(|field| field.side == Side::Item);
+        let request = |(number, rows): (usize, usize)| {
+            let rows = (number..).take(if has_rows { rows } else { 0 });
+            json!({"common": row(Side::Common, number), "items": Value::from_iter(rows.map(|at| row(Side::Item, at)))})
+        };
+        [12, 30, 5, 0, 1, 70].into_iter().enumerate().map(request).collect()
+    }
+
     fn is_unique(&self, field: &Field) -> bool {
         (field.name == "id" || field.name.ends_with("_id")) && self.guessed.contains(field)
     }
@@ -110,6 +136,18 @@ impl Values {
     }
 }
 
+/// The contract's inputs, and each field that is read before any operator writes it.
+fn asked(config: &Value) -> BTreeSet<Field> {
+    let contract = json!({"$metadata": config["flow_contract"]});
+    let (mut asked, mut written) = (BTreeSet::from_iter(Field::all(&contract, "input")), BTreeSet::new());
+    for (_, operator) in operators(config) {
+        let read = [Field::all(operator, "input"), Field::all(operator, "input_template")].concat();
+        asked.extend(read.into_iter().filter(|field| !written.contains(field)));
+        written.extend(Field::all(operator, "output"));
+    }
+    asked
+}
+
 /// `transform_redis_get` writes what it read, and then whether it was a hit.
 fn of_redis(operator: &Value, position: usize) -> Option<Guess> {
     let is_text = operator["data_type"].as_str().is_none_or(|kind| kind == "string");
@@ -121,7 +159,7 @@ fn of_redis(operator: &Value, position: usize) -> Option<Guess> {
     (operator["type_name"] == "transform_redis_get").then_some(guess)
 }
 
-/// By the default that some operator has for the field, or else by its name.
+/// By the default that some operator has for the field, by what a script does with it, or else by its name.
 pub(crate) fn guess(field: &Field, config: &Value) -> Guess {
     let key = format!("{}_defaults", field.side);
     let by_default = operators(config).find_map(|(_, operator)| match &operator[&key][&field.name] {
@@ -135,7 +173,9 @@ pub(crate) fn guess(field: &Field, config: &Value) -> Guess {
     });
     let words = Vec::from_iter(field.name.split('_'));
     by_default.unwrap_or(match words[..] {
+        _ if meets_text(field, config) => Guess::Text,
         ["is" | "has", ..] | [.., "hit" | "ok" | "flag" | "enabled"] => Guess::Flag,
+        ["page" | "offset"] => Guess::Page,
         [.., "ids" | "list" | "tags"] => Guess::List,
         [.., "name" | "title" | "code" | "key" | "salt"] => Guess::Text,
         [.., "id"] if field.side == Side::Common => Guess::Text,
@@ -143,11 +183,26 @@ pub(crate) fn guess(field: &Field, config: &Value) -> Guess {
     })
 }
 
+/// Whether a script has it on one side of an operator and a string on the other, as in `bucket == 'B'`.
+fn meets_text(field: &Field, config: &Value) -> bool {
+    let readers = operators(config).filter(|(_, operator)| Field::all(operator, "input").contains(field));
+    readers.filter_map(|(_, operator)| Script::parse(operator["lua_script"].as_str()?, Default::default())).any(
+        |script| {
+            let operations = script.nodes().into_iter().filter(|node| node.kind() == "binary_expression");
+            operations.map(children).any(|sides| {
+                sides.iter().any(|side| side.kind() == "string")
+                    && sides.iter().any(|side| script.text(*side) == field.name)
+            })
+        },
+    )
+}
+
 impl Guess {
     fn values(self) -> Vec<Value> {
         let numbers = [7, 3, 10, 1, 8, 5, 2, 11, 6, 9, 4];
         match self {
             Guess::Number => numbers.map(|number| json!(number)).into(),
+            Guess::Page => vec![json!(0), json!(1)],
             Guess::Text => numbers.map(|number| json!(format!("text{number}"))).into(),
             Guess::List => vec![json!([3, 1, 2]), json!([5]), json!([])],
             Guess::Flag => vec![json!(true), json!(false)],

@@ -14,7 +14,7 @@ use crate::model::Symptom;
 use crate::model::config::{ADDED, Side, declared, insert_after, operators};
 
 /// Ends the name of a witness.
-const SEEN: &str = "::seen";
+const SEEN: &str = "::+seen";
 
 /// Gives each script of the user's a witness, unless it has one.
 pub(super) fn add(config: &mut Value) {

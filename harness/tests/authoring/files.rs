@@ -13,6 +13,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("run", ""),
     ("verify", "--adapter 'sh adapter.sh' --profile strict"),
     ("fuzz", "--adapter 'sh adapter.sh' --profile strict --rounds 1 --seed 1"),
+    ("audit", "--adapter 'sh adapter.sh' --profile strict --built-in --law survives"),
     ("soak", "--adapter 'sh adapter.sh' --profile strict --requests 10 a"),
     ("report", "report.json"),
     ("list", ""),

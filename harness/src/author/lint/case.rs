@@ -64,6 +64,11 @@ fn against_reference(case: &Case, only: Option<Profile>, oracle: &Oracle) -> Res
                 _ => return Ok(vec![Finding::warning(format!("the reference cannot check the expectation: {cause}"))]),
             },
         };
+        if let Some(unknown) = mismatch.as_ref().and_then(|_| keys::of_the_teams_own(case.config.get())) {
+            return Ok(vec![Finding::warning(format!(
+                "the reference cannot check the expectation: it has no {unknown}"
+            ))]);
+        }
         if let Some(summary) = mismatch {
             let when = if has_several { " on a legal schedule" } else { "" };
             findings.push(Finding::error(format!("under {profile}, the reference fails it{when}: {summary}")));

@@ -30,6 +30,15 @@ impl Finding {
     }
 }
 
+/// One warning for a cause, however many places have it. `None` if none does.
+pub(super) fn listed(cause: &str, places: Vec<String>) -> Option<Finding> {
+    match &places[..] {
+        [] => None,
+        [only] => Some(Finding::warning(format!("{only}: {cause}"))),
+        _ => Some(Finding::warning(format!("{cause}. That is so in {} places: {}", places.len(), places.join("; ")))),
+    }
+}
+
 /// What files are held to.
 pub struct Rules<'a> {
     pub spec: &'a Spec,

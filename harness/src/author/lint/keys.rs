@@ -130,3 +130,17 @@ fn undeclared(place: &str, operator: &Value) -> Vec<Finding> {
     }
     findings
 }
+
+/// The first operator type that the reference lacks, or param that it lacks and that looks like no misspelling.
+pub(super) fn of_the_teams_own(config: &str) -> Option<String> {
+    let (config, registry) = (pine_reference::json::parse::<Value>(config).ok()?, registry(&Sandbox::default()));
+    operators(&config).find_map(|(_, operator)| {
+        let type_name = operator.get("type_name").as_str()?;
+        let Some(schema) = registry.schemas().find(|schema| schema.type_name() == type_name) else {
+            return Some(format!("operator type {type_name:?}"));
+        };
+        let known = || schema.params().chain(ENGINE_KEYS);
+        let is_new = |key: &&String| known().all(|name| name != *key) && suggestion(key, known()).is_empty();
+        entries(operator).map(|(key, _)| key).find(is_new).map(|key| format!("param {key:?} of {type_name}"))
+    })
+}

@@ -1,15 +1,17 @@
 //! What a config's scripts have that is unspecified, or that a released engine gets wrong, as `defects.json` lists.
 
+use std::collections::BTreeMap;
+
 use pine_reference::{Unspecified, Value};
 
-use super::finding::Finding;
+use super::finding::{Finding, listed};
 use super::walk::{entries, operators};
 use crate::model::Defect;
 use crate::model::script::{Inputs, Script};
 
-/// One warning for each operator and construct, however often the script has it.
+/// One warning for each construct, however often the scripts have it.
 pub(super) fn known_defects(config: &Value) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut findings, mut places) = (Vec::new(), BTreeMap::<String, Vec<String>>::new());
     for (name, operator) in operators(config) {
         let Some(source) = operator.get("lua_script").as_str() else { continue };
         // A default is all that a config says of a field's values.
@@ -37,17 +39,22 @@ pub(super) fn known_defects(config: &Value) -> Vec<Finding> {
             lines.dedup();
             let place = format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, lines.join(", "));
             let construct = &found.construct;
-            findings.push(Finding::warning(format!(
-                "operator {name:?}, {place}: \"{construct}\" can go wrong on {culprits}"
-            )));
+            let cause = format!("\"{construct}\" can go wrong on {culprits}");
+            places.entry(cause).or_default().push(format!("operator {name:?}, {place}"));
+        }
+        for global in script.unset_globals() {
+            let (line, global) = (global.start_position().row + 1, script.text(global));
+            let cause = "the script reads a global that is no input and is never set, so it is always nil".to_owned();
+            places.entry(cause).or_default().push(format!("operator {name:?}, line {line}, {global:?}"));
         }
     }
+    findings.extend(places.into_iter().filter_map(|(cause, places)| listed(&cause, places)));
     findings
 }
 
 /// Such as `Go (wangshu-no-environments) and Java (luaj-lacks-5-1-functions)`. Empty if every engine has it right.
 fn culprits(construct: &str) -> String {
-    let mut by_engine = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+    let mut by_engine = BTreeMap::<&str, Vec<&str>>::new();
     for defect in Defect::all().iter().filter(|defect| defect.constructs.iter().any(|known| known == construct)) {
         defect.engines.iter().for_each(|engine| by_engine.entry(engine).or_default().push(&defect.name));
     }

@@ -2,9 +2,11 @@
 
 mod case;
 mod config;
+mod engines;
 mod finding;
 mod keys;
 mod lua;
+mod races;
 mod types;
 mod walk;
 
@@ -13,7 +15,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use pine_reference::{Request, Value, json};
 
-pub(crate) use self::config::refusal;
+pub(crate) use self::config::{race_warnings, refusal};
 pub use self::finding::{Finding, Rules, Severity};
 use crate::model::Case;
 use crate::support::{interrupt, parallel};

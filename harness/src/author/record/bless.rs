@@ -78,9 +78,14 @@ impl Recorder<'_> {
             let Some(summary) = reference_failure(&oracle, &scenario, &blessed.expect)? else { continue };
             // A case that the reference never passed is about some other engine, and the reference has no say in it.
             if self.is_reference() || reference_failure(&oracle, &scenario, &case.expect)?.is_none() {
+                if reference_failure(&self.oracle, &scenario, &blessed.expect)?.is_some() {
+                    return Ok(Blessing::Refused(format!(
+                        "this engine now departs from the reference ({summary}); if that is meant, record it with \
+                         `pine-conform accept`"
+                    )));
+                }
                 return Ok(Blessing::Refused(format!(
-                    "what {own} gives would fail under {other} ({summary}); give each profile a case of its own, or \
-                     record a change of your engine with `pine-conform accept`"
+                    "what {own} gives would fail under {other} ({summary}); give each profile a case of its own"
                 )));
             }
         }

@@ -2,22 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
+use super::lesson::Lesson;
 use super::scale::Scale;
 use super::values::{Dice, Kind, Spices};
-use crate::model::Feature;
-use crate::model::Identity;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Common,
-    Item,
-}
-
-impl Side {
-    fn key(self, suffix: &str) -> String {
-        format!("{}_{suffix}", if self == Side::Common { "common" } else { "item" })
-    }
-}
+use crate::model::config::Side;
+use crate::model::{Feature, Identity};
 
 #[derive(Clone)]
 pub(super) struct Field {
@@ -31,11 +20,21 @@ pub(super) struct Field {
 /// A data type, and an id with the ways in which an engine might spell it in a key.
 pub(super) type RedisPlace = (&'static str, (&'static str, &'static [&'static str]));
 
+/// How a sample's operator types depart from the built-in ones.
+#[derive(Clone, Copy, Default)]
+pub(in crate::fuzz) struct Types<'a> {
+    /// Those that the engine lacks.
+    pub unbuilt: &'a [&'a str],
+    /// One of a team's own, which the sample has once.
+    pub lesson: Option<&'a Lesson>,
+}
+
 pub(super) struct Builder<'a> {
     pub dice: Dice<'a>,
     pub spices: Spices,
     pub scale: Scale,
     pub identity: &'a Identity,
+    pub types: Types<'a>,
     /// The sample so far.
     pub sample: Value,
     /// The operator being made.
@@ -51,13 +50,15 @@ pub(super) struct Builder<'a> {
     operators: Map<String, Value>,
 }
 
-pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
+pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale, types: Types) -> Value {
     let mut dice = Dice(bytes);
     let mut builder = Builder {
-        spices: Spices::choose(&mut dice),
+        // Nothing says what a team's operator must make of an awkward value.
+        spices: if types.lesson.is_some() { Spices::default() } else { Spices::choose(&mut dice) },
         dice,
         scale,
         identity,
+        types,
         sample: json!({"config": {}, "data": {"common": {}, "items": []}}),
         operator: Value::Null,
         fields: Vec::new(),
@@ -69,9 +70,13 @@ pub(super) fn build(bytes: &[u8], identity: &Identity, scale: Scale) -> Value {
     };
     let length = scale.operators.unwrap_or(1 + builder.dice.below(6));
     builder.request();
-    for _ in 0..length {
+    let taught = types.lesson.map(|lesson| (builder.dice.below(length.min(3)), builder.prepare_for(lesson)));
+    for position in 0..length {
         builder.branch();
-        builder.add(Builder::any_operator);
+        match &taught {
+            Some((at, plan)) if *at == position => builder.add(|builder| builder.taught(plan)),
+            _ => builder.add(Builder::any_operator),
+        }
     }
     // A server takes long to start, so it always gets several requests. With Redis, one would change the next's answer.
     let has_services = ["downstream", "redis"].iter().any(|service| builder.sample.get(service).is_some());
@@ -270,6 +275,10 @@ impl Builder<'_> {
             && let Some((earlier, _)) = self.operators.iter().rfind(|(_, operator)| is_recall(operator))
         {
             self.operator["sources"] = json!([earlier]);
+        }
+        // Engines can be compared only on one schedule.
+        if let Some(previous) = self.operators.keys().next_back().filter(|_| self.types.lesson.is_some()) {
+            self.operator["sources"] = json!([previous]);
         }
         if self.has(Feature::Adapter) && self.dice.chance(2) {
             self.operator["debug"] = json!(true);

@@ -3,8 +3,9 @@
 
 use serde_json::json;
 
-use super::builder::{Builder, Field, Side};
+use super::builder::{Builder, Field};
 use super::values::Kind::{self, Id, Number, Scalar, Table, Text};
+use crate::model::config::Side;
 
 /// The kinds that it takes, the expression with `@` for its input, the kind that it gives (or else its input's), and
 /// whether it takes nil without an error.

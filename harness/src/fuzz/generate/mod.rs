@@ -5,6 +5,7 @@
 
 mod builder;
 mod families;
+mod lesson;
 mod lua;
 mod operators;
 mod places;
@@ -13,6 +14,7 @@ mod redis;
 mod requests;
 mod scale;
 mod script;
+mod taught;
 mod values;
 
 use std::collections::BTreeSet;
@@ -21,9 +23,12 @@ use pine_reference::Profile;
 use pine_reference::config::Config;
 use serde_json::{Value, json};
 
+pub(super) use self::builder::Types;
+pub(crate) use self::lesson::Lesson;
 use self::scale::Family;
 pub(super) use self::scale::Scale;
 use crate::model::{Case, Expect, Feature, Identity, Scenario, canonical};
+use crate::pipeline::show_deeds;
 
 /// More bytes than any sample uses. Fewer give a smaller sample, and none the smallest.
 pub const SAMPLE_BYTES: usize = 1024;
@@ -42,10 +47,10 @@ pub struct Sample {
 impl Sample {
     /// A sample that an engine of this profile and these features can run. The same bytes always give the same one.
     pub fn generate(bytes: &[u8], identity: &Identity) -> Self {
-        Self::generate_at(Scale::default(), bytes, identity)
+        Self::generate_at(Scale::default(), Types::default(), bytes, identity)
     }
 
-    pub(super) fn generate_at(scale: Scale, bytes: &[u8], identity: &Identity) -> Self {
+    pub(super) fn generate_at(scale: Scale, types: Types, bytes: &[u8], identity: &Identity) -> Self {
         let is_script = bytes.get(SAMPLE_BYTES - 1).is_some_and(|byte| byte % ROUNDS_FOR_A_SCRIPT == 1);
         let (is_small, max_rows) =
             (scale.rows.is_none() && scale.operators.is_none(), scale.max_rows.unwrap_or(usize::MAX));
@@ -58,7 +63,29 @@ impl Sample {
             Some(Family::Graph) => families::graph(bytes, identity),
             None => None,
         };
-        Self { json: enumerated.unwrap_or_else(|| builder::build(bytes, identity, scale)) }
+        Self { json: enumerated.unwrap_or_else(|| builder::build(bytes, identity, scale, types)) }
+    }
+
+    /// A short pipeline that has a team's operator among built-in ones, and shows what that operator does.
+    pub(super) fn generate_taught(
+        lesson: &Lesson,
+        unbuilt: &[&str],
+        bytes: &[u8],
+        profile: Profile,
+        max_rows: usize,
+    ) -> Self {
+        let scale = Scale { max_rows: Some(max_rows), ..Scale::default() };
+        let identity = Identity { profile, features: BTreeSet::new() };
+        let mut json = builder::build(bytes, &identity, scale, Types { unbuilt, lesson: Some(lesson) });
+        let own = Self::of_case(&lesson.case).map(|sample| sample.json).unwrap_or_default();
+        if let Some(resources) = own.get("resources") {
+            json["resources"] = resources.clone();
+        }
+        if let Some(resources) = own["config"].get("resource_config") {
+            json["config"]["resource_config"] = resources.clone();
+        }
+        show_deeds(&mut json);
+        Self { json }
     }
 
     /// A sample that is one Lua operator with a script of a few features, and the inputs that it mentions.

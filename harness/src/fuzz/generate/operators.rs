@@ -3,37 +3,39 @@
 use serde_json::{Value, json};
 
 use super::builder::Builder;
-use super::builder::Side::{Common, Item};
 use super::values::Kind;
 use crate::model::Feature;
+use crate::model::config::Side::{Common, Item};
 
 impl Builder<'_> {
     pub fn any_operator(&mut self) {
         // Most of a long pipeline computes features, as real ones do, and so its rows last.
         let is_feature = self.scale.operators.is_some() && self.dice.chance(60);
         let choice = if is_feature { self.dice.pick(&[0, 21, 17, 19]) } else { self.dice.below(32) };
-        match choice {
-            _ if self.wants_redis(choice) => self.redis(),
-            3 | 4 => self.recall(),
-            5 | 6 => self.sort(),
-            7 | 8 => self.condition(),
-            9 | 10 => self.dedup(),
-            11 | 12 => self.shuffle(),
-            13 => self.truncate(),
-            14 => self.paginate(),
-            15 => self.normalize(),
-            16 => self.size(),
-            17 => self.dispatch(),
-            18 => self.observe(),
-            19 | 20 if self.has(Feature::Resources) => self.lookup(),
-            21..=24 if self.has(Feature::Lua) => self.lua(),
-            25..=28 if self.has(Feature::Probe) => self.probe(),
+        let has_resources = self.has(Feature::Resources);
+        let (type_name, make): (&str, fn(&mut Self)) = match choice {
+            _ if self.wants_redis(choice) => return self.redis(),
+            3 | 4 => ("recall_static", Self::recall),
+            5 | 6 => ("reorder_sort", Self::sort),
+            7 | 8 => ("filter_condition", Self::condition),
+            9 | 10 => ("merge_dedup", Self::dedup),
+            11 | 12 => ("reorder_shuffle_by_salt", Self::shuffle),
+            13 => ("filter_truncate", Self::truncate),
+            14 => ("filter_paginate", Self::paginate),
+            15 => ("transform_normalize", Self::normalize),
+            16 => ("transform_size", Self::size),
+            17 => ("transform_dispatch", Self::dispatch),
+            18 => ("observe_log", Self::observe),
+            19 | 20 if has_resources => return self.lookup(),
+            21..=24 if self.has(Feature::Lua) => return self.lua(),
+            25..=28 if self.has(Feature::Probe) => return self.probe(),
             // Rarely, as it costs a server.
             29 if self.has(Feature::Remote) && self.sample.get("downstream").is_none() && self.dice.chance(2) => {
-                self.remote()
+                return self.remote();
             }
-            _ => self.copy(),
-        }
+            _ => return self.copy(),
+        };
+        if self.types.unbuilt.contains(&type_name) { self.copy() } else { make(self) }
     }
 
     fn copy(&mut self) {

@@ -4,8 +4,8 @@
 use serde_json::{Value, json};
 
 use super::builder::Builder;
-use super::builder::Side::{Common, Item};
 use super::values::Kind;
+use crate::model::config::Side::{Common, Item};
 
 impl Builder<'_> {
     pub fn probe(&mut self) {

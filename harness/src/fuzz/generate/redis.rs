@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::builder::{Builder, RedisPlace};
-use super::builder::Side::Common;
 use super::values::Kind;
 use crate::model::Feature;
+use crate::model::config::Side::Common;
 
 /// Each id, with the ways in which an engine might spell it in a key. Redis holds something else under each.
 const IDS: &[(&str, &[&str])] = &[

@@ -48,7 +48,7 @@ impl Kind {
 
 /// The awkward values that one sample may use. Each is off in most samples, so that an engine's trouble with one does
 /// not hide its trouble with another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Spices {
     pub large_ids: bool,
     pub odd_names: bool,

@@ -42,6 +42,10 @@ pub(crate) struct Use<'a> {
     pub node: Node<'a>,
 }
 
+/// The names that a script need not set.
+const LUAS_OWN: &str = "_VERSION arg assert collectgarbage coroutine error getmetatable ipairs math next pairs pcall print \
+                        rawequal rawget rawset select self setmetatable string table tonumber tostring type unpack xpcall";
+
 impl<'a> Script<'a> {
     /// `None` if it is not Lua.
     pub fn parse(source: &'a str, inputs: Inputs<'a>) -> Option<Self> {
@@ -75,6 +79,36 @@ impl<'a> Script<'a> {
     /// The source with one part replaced.
     pub fn with(&self, part: Range<usize>, replacement: &str) -> String {
         format!("{}{replacement}{}", &self.source[..part.start], &self.source[part.end..])
+    }
+
+    /// The first mention of each name that is no input, is not Lua's own, and is nowhere given a value.
+    pub fn unset_globals(&self) -> Vec<Node<'_>> {
+        let (mut bound, mut read) =
+            (Vec::from_iter(LUAS_OWN.split(' ').chain(self.inputs.keys().copied())), Vec::new());
+        for node in self.nodes().into_iter().filter(|node| node.kind() == "identifier") {
+            let Some(up) = node.parent() else { continue };
+            let is = |name: &str| part(up, name) == Some(node);
+            match up.kind() {
+                "variable_list" | "parameters" => bound.push(self.text(node)),
+                "function_declaration" | "for_numeric_clause" if is("name") => bound.push(self.text(node)),
+                // These name a key or a label.
+                "dot_index_expression" if is("field") => {}
+                "method_index_expression" if is("method") => {}
+                "field" if is("name") && !self.text(up).starts_with('[') => {}
+                "goto_statement" | "label_statement" => {}
+                _ => read.push(node),
+            }
+        }
+        // Through these a script can set any global.
+        if read.iter().any(|node| ["_G", "getfenv", "setfenv", "loadstring", "load"].contains(&self.text(*node))) {
+            return Vec::new();
+        }
+        read.retain(|node| {
+            let is_new = !bound.contains(&self.text(*node));
+            bound.push(self.text(*node));
+            is_new
+        });
+        read
     }
 
     /// The names of the variables that a node mentions.

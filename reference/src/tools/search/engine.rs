@@ -60,6 +60,12 @@ impl Engine {
         })
     }
 
+    /// Whether the DAG fixes the order of two operators, by name. False if either is not in the pipeline.
+    pub fn runs_in_order(&self, one: &str, other: &str) -> bool {
+        let position = |name: &str| self.plan.steps.iter().position(|step| step.config.name == name);
+        position(one).zip(position(other)).is_some_and(|(one, other)| order::is_fixed(&self.plan.dag, one, other))
+    }
+
     /// Each set of two or more row-appending operators (Recalls) whose order the DAG leaves open, by name and in
     /// pipeline order. If each one names the one before it in `sources`, rows are appended in one order only.
     pub fn unordered_appenders(&self) -> Vec<Vec<String>> {
