@@ -3,20 +3,45 @@ use std::path::PathBuf;
 
 use super::sources::expand_for_reading;
 use super::terminal::{note, say};
-use crate::judge::shipped;
 use crate::model::Suite;
+use crate::model::defect::BASELINES;
 use crate::support::files::{self, Kind};
 use crate::support::text::{WARN, printable};
 use anyhow::{Result, ensure};
 
-/// Write the embedded cases, their schema, the specification and the released engines' baselines to a folder
+macro_rules! sources {
+    ($($folder:literal: $($name:literal)*,)*) => {
+        &[$($((concat!($folder, $name), include_str!(concat!("../../adapters/", $folder, $name))),)*)*]
+    };
+}
+
+/// The path and the text of each source file of the adapters. They are listed, since builds leave files beside them.
+const ADAPTERS: &[(&str, &str)] = sources! {
+    "cpp/": "CMakeLists.txt" "README.md",
+    "cpp/include/": "pine_adapter.hpp",
+    "cpp/src/": "held.cpp" "held.hpp" "main.cpp" "probe.cpp" "probe.hpp" "serve.cpp" "session.cpp" "session.hpp"
+        "wire.cpp" "wire.hpp",
+    "go/": "README.md" "go.mod" "main.go" "operators.go",
+    "go/adapter/": "arguments.go" "audit.go" "calls.go" "events.go" "freeze.go" "job.go" "meetings.go" "probe.go"
+        "protocol.go" "serve.go" "session.go" "typed.go",
+    "java/": "README.md" "pom.xml",
+    "java/src/main/java/pineconform/adapter/": "Adapter.java" "Arguments.java" "Audit.java" "Calls.java"
+        "CustomOperators.java" "EngineJson.java" "EventLog.java" "Failure.java" "Job.java" "Main.java" "Meetings.java"
+        "Probe.java" "Session.java" "Values.java",
+    "": "protocol.schema.json",
+    "python/": "README.md" "pyproject.toml",
+    "python/pine_adapter/": "__init__.py" "__main__.py" "audit.py" "compiler.py" "meetings.py" "probe.py"
+        "protocol.py" "session.py" "wire.py",
+};
+
+/// Write the cases, their schema, the specification, the adapters' sources and the released engines' baselines to a folder
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   pine-conform export testdata/conformance
   pine-conform export testdata/conformance --force      after an upgrade")]
 pub struct Args {
-    /// The folder that gets cases/, baselines/, case.schema.json and SPEC.md
+    /// The folder that gets cases/, adapters/, baselines/, case.schema.json and SPEC.md
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Replace files that exist and differ
@@ -42,9 +67,9 @@ impl Args {
         let count = exported.len();
         exported.push((self.folder.join("case.schema.json"), pine_spec_cases::CASE_SCHEMA.to_owned()));
         exported.push((self.folder.join("SPEC.md"), pine_spec_cases::SPEC.to_owned()));
-        let baselines =
-            shipped::FILES.iter().map(|(name, text)| (self.folder.join("baselines").join(name), (*text).to_owned()));
-        exported.extend(baselines);
+        for (folder, files) in [("baselines", BASELINES), ("adapters", ADAPTERS)] {
+            exported.extend(files.iter().map(|(name, text)| (self.folder.join(folder).join(name), (*text).to_owned())));
+        }
         write_all(&exported, self.force)?;
 
         let ours: HashSet<&PathBuf> = exported.iter().map(|(path, _)| path).collect();
@@ -53,7 +78,7 @@ impl Args {
         }
         let (version, folder) = (pine_spec_cases::VERSION, printable(&self.folder.to_string_lossy()));
         say(format!(
-            "Wrote the {count} cases of suite {version}, the baselines, case.schema.json and SPEC.md to {folder}."
+            "Wrote the {count} cases of suite {version}, the adapters, the baselines, case.schema.json and SPEC.md to {folder}."
         ));
         Ok(true)
     }

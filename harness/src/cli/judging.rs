@@ -185,14 +185,11 @@ pub fn announcement(found: &Finding) -> String {
         lines.push(format!("{BAD}FOUND{BAD:#} {BOLD}{}{BOLD:#}", printable(&found.file.to_string_lossy())));
         lines.extend([&found.title, &found.summary].map(|line| format!("  {}", printable(line))));
     }
-    // No line of a user's text may start as a command of a CI system does.
-    let lines =
-        lines.iter().map(|line| if line.trim_start().starts_with("::") { format!("| {line}") } else { line.clone() });
     let (word, other) = found
         .differs_from
         .as_ref()
         .map_or(("WRONG", String::new()), |other| ("THEY DIFFER", format!(", and on {}", printable(other))));
-    let (mode, lines) = (found.storage.name(), Vec::from_iter(lines).join("\n  "));
+    let (mode, lines) = (found.storage.name(), lines.join("\n  "));
     format!("\n{BAD}{word}{BAD:#} {BOLD}{place}{BOLD:#} on {engine}, in {mode} mode{other}\n  {lines}")
 }
 

@@ -10,9 +10,10 @@ use anyhow::{Result, bail};
 Examples:
   pine-conform list sort/              the cases about sorting
   pine-conform list INPUT-2            the cases that cover a requirement
+  pine-conform list nested-nan         the cases that show a known defect
   pine-conform list --requirements LUA")]
 pub struct Args {
-    /// Only these: an id, a part of ids, or a requirement
+    /// Only these: an id, a part of ids, a requirement or a defect's name
     filter: Vec<String>,
     /// List requirements, each with its level, basis and number of cases
     #[arg(long, short)]

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use super::terminal::{note, say};
 use crate::model::Report;
 use crate::model::Sources;
-use crate::report::{Matrix, stored};
+use crate::report::{Matrix, stored, text};
 use crate::support::files;
 use crate::support::text::printable;
 use anyhow::{Result, anyhow, bail};
@@ -14,7 +14,7 @@ use anyhow::{Result, anyhow, bail};
 Examples:
   pine-conform report go.json java.json --html report.html     two engines side by side
   pine-conform report shard-*.json >> \"$GITHUB_STEP_SUMMARY\"   the shards of one engine
-  pine-conform report before=old.json after=new/ --markdown summary.md
+  pine-conform report before=old.json after=new/ --markdown summary.md     what broke and what was fixed
 
 Exit status: 0 when the reports were merged, whatever they say, and 2 when not.")]
 pub struct Args {
@@ -34,7 +34,14 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<bool> {
         let reports = self.load_reports()?;
-        let suite = super::sources::load_suite(&self.sources)?;
+        let mut suite = super::sources::load_suite(&self.sources)?;
+        // The page shows the start of each generated case that fails.
+        let failing = reports.iter().flat_map(|(_, report)| &report.results).filter(|result| result.failure.is_some());
+        let mut generated = Vec::from_iter(failing.map(|result| result.case.clone()));
+        generated.retain(|id| suite.portions.contains_key(id));
+        if self.html.is_some() && !generated.is_empty() {
+            super::sources::expand_for_reading(&mut suite, &generated)?;
+        }
         self.html.iter().try_for_each(|path| files::check_output(path, files::Kind::Html))?;
         self.markdown.iter().try_for_each(|path| files::check_output(path, files::Kind::Markdown))?;
         let matrix = Matrix::new(reports, &suite)?;
@@ -42,10 +49,14 @@ impl Args {
         if let Some(path) = &self.html {
             files::write(path, files::Kind::Html, &matrix.to_html()?)?;
         }
-        match &self.markdown {
-            Some(path) => files::write(path, files::Kind::Markdown, &matrix.to_markdown())?,
-            None if self.html.is_none() => say(matrix.to_markdown().trim_end()),
-            None => {}
+        if let Some(path) = &self.markdown {
+            files::write(path, files::Kind::Markdown, &matrix.to_markdown())?;
+        }
+        let outputs = Vec::from_iter(self.html.iter().chain(&self.markdown));
+        if outputs.is_empty() {
+            say(matrix.to_markdown().trim_end());
+        } else if outputs.iter().all(|path| !path.starts_with("/dev/stdout")) {
+            text::changes(&matrix).inspect(|changes| say(changes));
         }
         Ok(true)
     }
@@ -62,6 +73,7 @@ impl Args {
                         for mut report in loaded {
                             let own =
                                 |name| if is_named { format!("{name}") } else { format!("{name} {}", report.engine) };
+                            report.family = Some(report.engine.clone());
                             report.engine = name.map_or(report.engine.clone(), own);
                             reports.push((path.clone(), report));
                         }

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use pine_reference::StorageMode;
 
@@ -8,9 +10,9 @@ use super::terminal::{progress, say};
 use crate::engine::{Target, detect};
 use crate::judge::{Progress, Runner, shipped};
 use crate::model::{Level, Shard, Sources, Status, canonical};
-use crate::report::text;
+use crate::report::{standalone, text};
 use crate::support::files;
-use crate::support::text::{counted, shell_quote};
+use crate::support::text::{counted, printable, shell_quote};
 
 /// Run the cases on an engine
 #[derive(clap::Args)]
@@ -19,9 +21,10 @@ Examples:
   pine-conform run                                            the reference, in both storage modes
   pine-conform run --cli 'python -m pine.cli.run' lua/ INPUT-2
   pine-conform run --cli ./pineapple-run --baseline known.json --update-baseline
+  pine-conform run --cli ./pineapple-run int64-rounded --out bug     files to hand to a maintainer
   pine-conform run --adapter ./pine-adapter --baseline known.json --shard 1/4 --junit junit.xml")]
 pub struct Args {
-    /// Only these cases: an id, a part of ids, or a requirement
+    /// Only these cases: an id, a part of ids, a requirement or a defect's name
     filter: Vec<String>,
     /// Only this storage mode, row or column, even if the config of one of your own cases names the other
     #[arg(long, value_name = "MODE", value_parser = storage_mode)]
@@ -37,6 +40,9 @@ pub struct Args {
     /// Run only part I of N of the cases, from 1/N to N/N
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Write a folder for each new failure: its config, request and answers, and how to see it without this tool
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Stop at the first failure
     #[arg(long, conflicts_with_all = ["update_baseline", "prune_baseline"])]
     fail_fast: bool,
@@ -68,6 +74,7 @@ impl Args {
         let ids = Vec::from_iter(shard.map(|(id, _)| id.clone()));
         let written = self.baseline.path.as_ref().filter(|_| self.baseline.writes());
         written.iter().try_for_each(|path| files::check_output(path, files::Kind::Baseline))?;
+        self.out.iter().try_for_each(|folder| files::prepare_folder(folder))?;
 
         let profile = self.engine.driving.profile.or(baseline.as_ref().map(|baseline| baseline.profile));
 
@@ -107,7 +114,7 @@ impl Args {
         // Nothing that fails from here on may cost what was seen.
         let ran = report.results.iter().any(|result| result.status != Status::Skip && !result.title.is_empty());
         let is_whole = ran && !ledger.is_interrupted && report.error.is_none();
-        let advice = match if is_whole { self.baseline.update(report, &identity, &suite) } else { Ok(Vec::new()) } {
+        let mut advice = match if is_whole { self.baseline.update(report, &identity, &suite) } else { Ok(Vec::new()) } {
             Ok(changes) => {
                 changes.into_iter().chain(self.baseline.advice(report, &suite).into_iter().map(Into::into)).collect()
             }
@@ -116,6 +123,15 @@ impl Args {
                 Vec::new()
             }
         };
+        if let Some(folder) = self.out.as_ref().filter(|_| is_whole) {
+            match standalone::write(folder, &ledger.reports[0], &suite, &*driver) {
+                Ok(ids) => advice.extend(ids.first().map(|first| {
+                    let (count, first) = (counted(ids.len(), "failure"), folder.join(first).join("README.md"));
+                    printable(&format!("Wrote {count}. Start with {}", first.display()))
+                })),
+                Err(error) => ledger.add_error(&error),
+            }
+        }
         let own = picked.iter().filter_map(|id| suite.cases.get(id).filter(|case| case.path.is_some()));
         let own = Vec::from_iter(own.map(|case| canonical(&case.source)));
         let done =

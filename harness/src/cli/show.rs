@@ -1,20 +1,19 @@
 use super::sources::{expand_for_reading, load_suite};
 use super::terminal::say;
-use crate::model::Case;
-use crate::model::Requirement;
-use crate::model::{Sources, Suite};
+use crate::model::{Case, Defect, Requirement, Sources, Suite};
 use crate::support::text::{BOLD, DIM, printable, printable_lines};
 use anyhow::{Result, bail};
 
-/// Show a case with its requirements, or a requirement with its cases
+/// Show a case with its requirements, or a requirement or a known defect with its cases
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   pine-conform show INPUT-2
+  pine-conform show nested-nan
   pine-conform show input/nil-sort-key
   pine-conform show input/nil-sort-key --part config > config.json")]
 pub struct Args {
-    /// The id of a case or of a requirement
+    /// The id of a case or of a requirement, or a defect's name
     #[arg(required = true)]
     id: Vec<String>,
     /// Print only this part of a case, as JSON for an engine's runner
@@ -28,14 +27,18 @@ impl Args {
     pub fn run(self) -> Result<bool> {
         let mut suite = load_suite(&self.sources)?;
         for id in &self.id {
-            if let Some(requirement) = suite.spec.get(&id.to_uppercase()).filter(|_| self.part.is_none()) {
-                show_requirement(requirement);
-                for (id, (title, _)) in suite.index().iter().filter(|(_, (_, covers))| covers.contains(&requirement.id))
-                {
-                    say(format!("  {}  {DIM}{}{DIM:#}", printable(id), printable(title)));
+            let (requirement, defect) = (suite.spec.get(&id.to_uppercase()), Defect::named(id));
+            if self.part.is_none() && (requirement.is_some() || defect.is_some()) {
+                requirement.inspect(|requirement| show_requirement(requirement));
+                let of_defect = defect.inspect(|defect| show_defect(defect)).map(Defect::cases).unwrap_or_default();
+                for (id, (title, covers)) in suite.index() {
+                    if of_defect.contains(id) || requirement.is_some_and(|found| covers.contains(&found.id)) {
+                        say(format!("  {}  {DIM}{}{DIM:#}", printable(id), printable(&title)));
+                    }
                 }
                 continue;
             }
+            let id = defect.map_or(id, |defect| &defect.case);
             expand_for_reading(&mut suite, std::slice::from_ref(id))?;
             match (&self.part, &suite.select(std::slice::from_ref(id))?[..]) {
                 (None, cases) => cases.iter().for_each(|case| show_case(&suite, case)),
@@ -69,6 +72,11 @@ fn show_case(suite: &Suite, case: &Case) {
     say(format!("{BOLD}{}{BOLD:#} ({})", printable(&case.id), suite.level(case).name()));
     say(printable_lines(&case.source));
     case.covers.iter().filter_map(|id| suite.spec.get(id)).for_each(show_requirement);
+}
+
+fn show_defect(Defect { name, engines, cause, case, expected, actual, .. }: &Defect) {
+    say(format!("{BOLD}{name}{BOLD:#} ({}) {cause}", engines.join(", ")));
+    say(format!("  In {case}: expected {expected}, got {actual}"));
 }
 
 fn show_requirement(requirement: &Requirement) {

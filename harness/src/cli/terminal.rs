@@ -11,10 +11,17 @@ static UNWRITTEN: OnceLock<std::io::Error> = OnceLock::new();
 /// Prints a line on stdout, in colour only where that is wanted. If it cannot, the command goes on, so that its files
 /// are still written, and fails at its end. A reader that has gone away is no error.
 pub fn say(line: impl std::fmt::Display) {
-    match writeln!(anstream::stdout().lock(), "{line}") {
+    match writeln!(anstream::stdout().lock(), "{}", inert(&line.to_string())) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => _ = UNWRITTEN.set(error),
         _ => {}
     }
+}
+
+/// GitHub Actions takes a line that starts with `::` for a command, and a user's text can start a line.
+fn inert(text: &str) -> String {
+    let is_command = |line: &str| anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+    let line = |line: &str| if is_command(line) { format!("| {line}") } else { line.to_owned() };
+    text.split_inclusive('\n').map(line).collect()
 }
 
 /// Fails if something that was said has been lost.
@@ -24,7 +31,7 @@ pub(super) fn check_stdout() -> anyhow::Result<()> {
 
 /// As [`say`], on stderr.
 pub fn note(line: impl std::fmt::Display) {
-    let _ = writeln!(anstream::stderr().lock(), "{line}");
+    let _ = writeln!(anstream::stderr().lock(), "{}", inert(&line.to_string()));
 }
 
 /// A bar on stderr, or a spinner if there is no `length`. It shows only on a terminal.

@@ -87,7 +87,7 @@ impl Job {
     }
 
     /// Each flag that the stock runner gets for one request, with the text of its file if that is to exist.
-    pub(super) fn files<'a>(&'a self, request: &'a str) -> Vec<(&'static str, Option<&'a str>)> {
+    pub(crate) fn files<'a>(&'a self, request: &'a str) -> Vec<(&'static str, Option<&'a str>)> {
         let mut usual = vec![Flag::Config, Flag::Request];
         usual.extend(self.resources.as_ref().map(|_| Flag::Resources));
         let file = |flag: &Flag| match flag {

@@ -37,7 +37,7 @@ impl Ledger {
     pub fn new(command: &str, subjects: &[Subject]) -> Self {
         let report = |Subject { driver, identity, .. }: &Subject| {
             let mut report = Report::new(command, &driver.name(), identity.profile);
-            report.family = Some(driver.family());
+            report.family = Some(format!("{} {}", driver.family(), driver.flags()).trim_end().to_owned());
             report.features = identity.features.iter().map(ToString::to_string).collect();
             report
         };

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::slice::from_ref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::Result;
 
@@ -21,6 +21,8 @@ use crate::support::parallel;
 const RERUNS: usize = 5;
 /// A new process is slow, and a broken engine has hundreds of surprises. Later ones are first tried in a process in use.
 const FIRST_SURPRISES: usize = 32;
+/// How often a later one is run alone, once the engine is known to keep state from one trial to the next.
+const LATE_RERUNS: usize = 2;
 /// After so many deaths with nothing to blame, the next ones are only recorded.
 const MOST_INCIDENTS: usize = 8;
 
@@ -30,11 +32,13 @@ pub(super) struct Settler<'a> {
     jobs: usize,
     surprises: AtomicUsize,
     incidents: AtomicUsize,
+    /// Whether a failure has passed every time alone. A process in use then proves nothing.
+    has_leaked: AtomicBool,
 }
 
 impl<'a> Settler<'a> {
     pub fn new(judge: &'a dyn Judge, player: Player<'a>, jobs: usize) -> Self {
-        Self { judge, player, jobs, surprises: 0.into(), incidents: 0.into() }
+        Self { judge, player, jobs, surprises: 0.into(), incidents: 0.into(), has_leaked: false.into() }
     }
 
     /// One record, or one for each cause. If Ctrl-C cuts the work short, what was seen is kept as it stands.
@@ -64,7 +68,8 @@ impl<'a> Settler<'a> {
         let is_flaky = self.player.subject(&record.trial).entry(&record.trial).is_some_and(|entry| entry.flaky);
         let trial = record.diagnosis.smallest.as_ref().map_or(&record.trial, |(smallest, _)| smallest).clone();
         let is_late = self.surprises.fetch_add(1, Ordering::Relaxed) >= FIRST_SURPRISES;
-        if is_late && !is_flaky && self.again(&trial, self.player)?.is_wrong() == record.is_wrong() {
+        let has_leaked = self.has_leaked.load(Ordering::Relaxed);
+        if is_late && !is_flaky && !has_leaked && self.again(&trial, self.player)?.is_wrong() == record.is_wrong() {
             return Ok(());
         }
         let first = self.again(&trial, self.player.alone())?;
@@ -80,7 +85,8 @@ impl<'a> Settler<'a> {
             return Ok(());
         }
         let mut reruns = Vec::from_iter(record.diagnosis.smallest.take().is_none().then_some(first));
-        while reruns.len() < RERUNS {
+        let tries = if is_late && has_leaked && !is_flaky { LATE_RERUNS } else { RERUNS };
+        while reruns.len() < tries {
             reruns.push(self.again(&record.trial, self.player.alone())?);
         }
         let summary = |record: &Record| record.mismatch().map(|mismatch| mismatch.summary());
@@ -88,10 +94,11 @@ impl<'a> Settler<'a> {
             return Ok(());
         }
         let repeats = reruns.iter().filter(|rerun| rerun.is_wrong()).count();
+        self.has_leaked.fetch_or(repeats == 0, Ordering::Relaxed);
         if !record.is_wrong() {
             *record = reruns.swap_remove(0);
         }
-        record.intermittent = Some(evidence(record, RERUNS, repeats));
+        record.intermittent = Some(evidence(record, tries, repeats));
         Ok(())
     }
 

@@ -5,27 +5,8 @@ use std::sync::LazyLock;
 use super::baseline::{Baseline, Entry};
 use super::compare;
 use crate::engine::{Driver, Target, play};
+use crate::model::defect::BASELINES;
 use crate::model::{Case, CaseResult, Identity, skip_reason, suite};
-
-macro_rules! files {
-    ($($name:literal,)*) => {
-        &[$(($name, include_str!(concat!("../../baselines/", $name)))),*]
-    };
-}
-
-/// The name and the text of each released engine's baseline.
-pub(crate) const FILES: &[(&str, &str)] = files![
-    "go-0.10.15.json",
-    "go-0.10.15-gopher-lua.json",
-    "java-0.10.15.json",
-    "cpp-0.10.15.json",
-    "python-0.9.7.json",
-    "python-0.8.0.json",
-    "go-0.10.15-server.json",
-    "java-0.10.15-server.json",
-    "cpp-0.10.15-server.json",
-    "python-0.9.7-server.json",
-];
 
 /// The first word of an engine's name, as its adapter says it.
 const FAMILIES: [&str; 4] = ["go", "java", "cpp", "python"];
@@ -33,8 +14,9 @@ const FAMILIES: [&str; 4] = ["go", "java", "cpp", "python"];
 const TRIES: usize = 3;
 
 fn baselines(family: &str) -> impl Iterator<Item = &'static Baseline> {
-    static ALL: LazyLock<Vec<Baseline>> =
-        LazyLock::new(|| FILES.iter().map(|(_, text)| serde_json::from_str(text).expect("a test reads it")).collect());
+    static ALL: LazyLock<Vec<Baseline>> = LazyLock::new(|| {
+        BASELINES.iter().map(|(_, text)| serde_json::from_str(text).expect("a test reads it")).collect()
+    });
     ALL.iter().filter(move |baseline| family_named(&baseline.engine) == Some(family))
 }
 

@@ -1,11 +1,33 @@
 //! The defects that the project knows in released engines. `defects.json` is their one source: the output, the
 //! reasons in baselines and docs/defects.md all come from it.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::pattern::Pattern;
+
+macro_rules! files {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../baselines/", $name)))),*]
+    };
+}
+
+/// The name and the text of each released engine's baseline.
+pub(crate) const BASELINES: &[(&str, &str)] = files![
+    "go-0.10.15.json",
+    "go-0.10.15-gopher-lua.json",
+    "java-0.10.15.json",
+    "cpp-0.10.15.json",
+    "python-0.9.7.json",
+    "python-0.8.0.json",
+    "go-0.10.15-server.json",
+    "java-0.10.15-server.json",
+    "cpp-0.10.15-server.json",
+    "python-0.9.7-server.json",
+];
 
 /// One root cause.
 #[derive(Clone, Debug, Deserialize)]
@@ -43,6 +65,20 @@ impl Defect {
     /// The defect of this name.
     pub fn named(name: &str) -> Option<&'static Defect> {
         Self::all().iter().find(|defect| defect.name == name)
+    }
+
+    /// The ids of the cases that it makes a released engine fail.
+    pub(crate) fn cases(&self) -> BTreeSet<String> {
+        let mut cases = BTreeSet::from([self.case.clone()]);
+        for (_, text) in BASELINES {
+            let baseline: Value = serde_json::from_str(text).expect("a test reads it");
+            for entry in baseline["known"].as_array().into_iter().flatten() {
+                if entry["defects"].as_array().is_some_and(|names| names.iter().any(|name| *name == *self.name)) {
+                    cases.extend(entry["case"].as_str().map(str::to_owned));
+                }
+            }
+        }
+        cases
     }
 
     /// The reason that a baseline gives for a failure with these causes.

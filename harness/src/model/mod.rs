@@ -3,7 +3,7 @@
 mod calls;
 mod case;
 pub(crate) mod config;
-mod defect;
+pub(crate) mod defect;
 pub(crate) mod enumerated;
 mod expect;
 mod feature;

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use pine_reference::{Value, json};
 
 use super::case::Case;
+use super::defect::Defect;
 use super::portion::Portion;
 use super::spec::{Level, Spec};
 use super::{enumerated, recipe};
@@ -94,13 +95,16 @@ impl Suite {
     }
 
     /// The ids of the cases that any filter picks, or of all if there is none, in order. A filter is a case's id, a
-    /// requirement's id, or else a part of ids. One that picks nothing is an error.
+    /// requirement's id, a defect's name, or else a part of ids. One that picks nothing is an error.
     pub fn pick(&self, filters: &[String]) -> Result<Vec<String>> {
         let (index, mut selected) = (self.index(), BTreeSet::new());
         for filter in filters {
             let id = filter.strip_suffix(".json").unwrap_or(filter).to_owned();
             let is_covered = |covers: &[String]| covers.iter().any(|covered| covered.eq_ignore_ascii_case(filter));
-            let like = index.iter().filter(|(other, (_, covers))| other.contains(&id) || is_covered(covers));
+            let of_defect = Defect::named(filter).map(Defect::cases).unwrap_or_default();
+            let like = index.iter().filter(|(other, (_, covers))| {
+                other.contains(&id) || is_covered(covers) || of_defect.contains(**other)
+            });
             let picked: Vec<&String> = match index.get_key_value(filter).or(index.get_key_value(&id)) {
                 Some((id, _)) => vec![id],
                 None => like.map(|(id, _)| *id).collect(),

@@ -27,7 +27,7 @@ pub struct Report {
     pub command: String,
     /// The engine's name.
     pub engine: String,
-    /// That name without a version, so that a CI system keeps a test's history over upgrades.
+    /// What stays the same over upgrades and under another name, so that a CI system keeps a test's history.
     #[serde(skip)]
     pub(crate) family: Option<String>,
     /// The profile that it was held to.
@@ -250,7 +250,7 @@ pub enum Status {
 
 impl Status {
     pub(crate) const WORST_FIRST: [Status; 5] =
-        [Status::Stale, Status::Fail, Status::Known, Status::Pass, Status::Skip];
+        [Status::Fail, Status::Stale, Status::Known, Status::Pass, Status::Skip];
 
     pub(crate) fn name(self) -> &'static str {
         match self {

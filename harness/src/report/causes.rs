@@ -1,47 +1,126 @@
-//! A run's failures, grouped by what causes them.
+//! Cases grouped by what makes them fail, with the most telling first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use crate::model::{CaseResult, Defect, Level, Report, Status};
+use crate::support::text::counted;
 
-/// The failing cases that have one cause, as far as that is known.
+/// The cause of the failures that no process shows unless it has run other cases first.
+const BYSTANDERS: &str = "passes-alone";
+
+/// The cases of one level that have one cause, as far as that is known. No case is in two, so their counts add up.
 pub(super) struct Cause<'a> {
-    /// The strongest among its cases.
     pub level: Level,
-    /// A known defect's name, or else the first requirement that its cases cover.
-    pub name: &'a str,
-    pub defect: Option<&'static Defect>,
-    pub cases: BTreeSet<&'a str>,
+    /// The names of known defects, or else the most suspect requirement that its cases cover.
+    pub name: String,
+    /// One result for each case. The first is the one to read.
+    pub cases: Vec<&'a CaseResult>,
 }
 
 impl Cause<'_> {
+    pub fn defects(&self) -> Vec<&'static Defect> {
+        self.cases[0].causes.iter().filter_map(|name| Defect::named(name)).collect()
+    }
+
     /// What is wrong, as far as anybody knows.
     pub fn explanation(&self) -> String {
-        match self.defect {
-            Some(defect) => defect.cause.clone(),
-            None => format!("Not a known defect. See {}.", self.cases.first().copied().unwrap_or_default()),
+        let (first, defects) = (self.cases[0], self.defects());
+        match &first.reason {
+            _ if !defects.is_empty() => Vec::from_iter(defects.iter().map(|defect| defect.cause.as_str())).join(" "),
+            Some(reason) if !is_new_failure(first) => reason.clone(),
+            _ if is_bystander(first) => "They fail only after other cases. Mend the other causes first.".to_owned(),
+            _ => format!("Not a known defect. See {}.", first.case),
         }
     }
 }
 
 /// Whether a result is a failure that no baseline holds.
-pub(super) fn is_failing(result: &&CaseResult) -> bool {
-    result.failure.is_some() && result.status != Status::Known
+pub(super) fn is_new_failure(result: &CaseResult) -> bool {
+    result.status == Status::Fail || result.status == Status::Stale && result.failure.is_some()
 }
 
-/// The strongest level comes first, and within a level what nobody has explained.
+/// Whether it failed in a process that had run other cases, and never alone.
+pub(super) fn is_bystander(result: &CaseResult) -> bool {
+    let seen = result.intermittent.as_ref().filter(|_| result.causes.is_empty());
+    seen.is_some_and(|seen| seen.reruns > 0 && seen.repeats == 0 && !seen.before.is_empty())
+}
+
+/// Of the results of one case in its storage modes, the one that stands for it.
+pub(super) fn worst<'a>(results: impl IntoIterator<Item = &'a CaseResult>) -> Option<&'a CaseResult> {
+    results.into_iter().min_by_key(|result| {
+        let rank = Status::WORST_FIRST.iter().position(|status| *status == result.status);
+        (rank, result.failure.is_none(), is_bystander(result), result.intermittent.is_some())
+    })
+}
+
+/// The [worst] result of each case, in order of id.
+pub(super) fn cases(report: &Report) -> Vec<&CaseResult> {
+    let mut results = Vec::from_iter(&report.results);
+    results.sort_by_key(|result| &result.case);
+    results.chunk_by(|a, b| a.case == b.case).filter_map(|modes| worst(modes.iter().copied())).collect()
+}
+
+/// The causes of the failures that no baseline holds.
 pub(super) fn of(report: &Report) -> Vec<Cause<'_>> {
-    let mut causes: BTreeMap<&str, Cause> = BTreeMap::new();
-    for result in report.results.iter().filter(is_failing) {
-        let unexplained = std::slice::from_ref(result.covers.first().unwrap_or(&result.case));
-        for name in if result.causes.is_empty() { unexplained } else { &result.causes } {
-            let defect = Defect::named(name);
-            let cause = causes.entry(name).or_insert(Cause { level: result.level, name, defect, cases: [].into() });
-            cause.level = cause.level.min(result.level);
-            cause.cases.insert(&result.case);
-        }
+    group(report, cases(report).into_iter().filter(|result| is_new_failure(result)).collect())
+}
+
+/// Groups some of a report's cases. The strongest level comes first, within a level what nobody has explained, and
+/// bystanders last.
+pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Cause<'a>> {
+    let ran = by_requirement(cases(report).into_iter().filter(|result| result.status != Status::Skip));
+    let unexplained = by_requirement(failing.iter().copied().filter(|it| it.causes.is_empty() && !is_bystander(it)));
+    // A fault fails most cases of the requirement that it breaks, and a few of many others.
+    let suspicion = |id: &str| unexplained.get(id).map_or(0, |count| 1000 * count * count / ran.get(id).unwrap_or(&1));
+
+    let mut groups: BTreeMap<(Level, String), Vec<&CaseResult>> = BTreeMap::new();
+    for result in failing {
+        let name = if is_bystander(result) {
+            BYSTANDERS.to_owned()
+        } else if result.causes.is_empty() {
+            result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case).clone()
+        } else {
+            result.causes.join(", ")
+        };
+        groups.entry((result.level, name)).or_default().push(result);
     }
-    let mut causes: Vec<Cause> = causes.into_values().collect();
-    causes.sort_by_key(|cause| (cause.level, cause.defect.is_some(), std::cmp::Reverse(cause.cases.len())));
+    let mut causes = Vec::from_iter(groups.into_iter().map(|((level, name), cases)| Cause { level, name, cases }));
+    for Cause { name, cases, .. } in &mut causes {
+        let example = Defect::named(name).map(|defect| &defect.case);
+        cases.sort_by_key(|it| (Some(&it.case) != example, it.intermittent.is_some(), it.covers.len()));
+    }
+    causes.sort_by_cached_key(|cause| {
+        let weight = Reverse((suspicion(&cause.name), cause.cases.len()));
+        (cause.name == BYSTANDERS, cause.level, !cause.defects().is_empty(), weight)
+    });
     causes
+}
+
+fn by_requirement<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    for id in cases.flat_map(|result| &result.covers) {
+        *counts.entry(id.as_str()).or_default() += 1;
+    }
+    counts
+}
+
+/// The results that are `fail` or `stale`, with those that are alike together, in the order of their causes.
+pub(super) fn surprises(report: &Report) -> Vec<&[CaseResult]> {
+    let order = of(report).into_iter().flat_map(|cause| cause.cases).map(|result| &result.case);
+    let places: BTreeMap<&String, usize> = order.zip(0..).collect();
+    let mut groups = report.surprises();
+    groups.sort_by_key(|group| {
+        let first = &group[0];
+        (is_bystander(first), places.get(&first.case).unwrap_or(&usize::MAX), first.intermittent.is_some())
+    });
+    groups
+}
+
+/// As in `3 cases (2 must, 1 should)`.
+pub(super) fn count(causes: &[Cause]) -> String {
+    let count = |level| causes.iter().filter(|cause| cause.level == level).map(|cause| cause.cases.len()).sum();
+    let counts: [(usize, _); 3] = Level::ALL.map(|level| (count(level), level.name()));
+    let levels = counts.iter().filter(|(count, _)| *count > 0).map(|(count, level)| format!("{count} {level}"));
+    format!("{} ({})", counted(counts.iter().map(|(count, _)| count).sum(), "case"), Vec::from_iter(levels).join(", "))
 }

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use minijinja::context;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use serde::Serialize;
 
-use super::page::templates;
 use super::text::{details, evidence_lines};
 use crate::model::{CaseResult, Report, Spec, Status};
 use crate::support::text::{printable, printable_lines};
@@ -54,7 +53,12 @@ pub(crate) fn to_junit(reports: &[Report], spec: &Spec) -> Result<String> {
         errors => all.iter().map(|tests| count(tests, "error")).sum::<usize>(),
         time => seconds(reports.iter().map(time).sum()),
     };
-    Ok(templates().render_str(include_str!("junit.xml"), file)? + "\n")
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| AutoEscape::Html);
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates.set_trim_blocks(true);
+    templates.set_lstrip_blocks(true);
+    Ok(templates.render_str(include_str!("junit.xml"), file)? + "\n")
 }
 
 impl Report {

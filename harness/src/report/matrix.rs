@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::merge::{self, Column};
-use crate::model::{CaseResult, Level, Report, Status, Suite};
+use crate::model::{Level, Report, Suite};
 
 /// Reports side by side.
 pub struct Matrix<'a> {
@@ -33,14 +33,6 @@ pub(super) struct Row {
     pub cases: Vec<usize>,
 }
 
-/// One engine on one requirement. A case counts once, with the worst status of its storage modes.
-pub(super) struct Cell {
-    /// `None` if the engine has no result for any of the cases.
-    pub worst: Option<Status>,
-    pub failing: usize,
-    pub ran: usize,
-}
-
 /// The row of cases that cover no requirement.
 const OTHER: &str = "OTHER";
 
@@ -54,31 +46,8 @@ impl<'a> Matrix<'a> {
 
     /// A line for each way in which an engine's column may not be the whole picture.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
-        self.columns.iter().flat_map(|column| column.caveats.iter().map(|it| format!("{}: {it}", column.report.engine)))
+        self.columns.iter().flat_map(|column| column.caveats.iter().map(|it| format!("{}: {it}", column.label)))
     }
-
-    pub(super) fn cell(&self, row: &Row, column: &Column) -> Cell {
-        let worst_of = |&case: &usize| worst(column.results(&self.cases[case].id).iter().map(|result| result.status));
-        let statuses: Vec<Status> = row.cases.iter().filter_map(worst_of).collect();
-        Cell {
-            worst: worst(statuses.iter().copied()),
-            failing: statuses.iter().filter(|status| !matches!(status, Status::Pass | Status::Skip)).count(),
-            ran: statuses.iter().filter(|&&status| status != Status::Skip).count(),
-        }
-    }
-}
-
-impl Column {
-    /// One for each storage mode that the case ran in.
-    pub fn results(&self, case: &str) -> &[CaseResult] {
-        let results = &self.report.results;
-        let from = &results[results.partition_point(|result| result.case.as_str() < case)..];
-        &from[..from.partition_point(|result| result.case == case)]
-    }
-}
-
-fn worst(statuses: impl Iterator<Item = Status>) -> Option<Status> {
-    statuses.min_by_key(|status| Status::WORST_FIRST.iter().position(|other| other == status))
 }
 
 fn list_cases(columns: &[Column], suite: &Suite) -> Vec<ListedCase> {

@@ -14,6 +14,8 @@ use crate::model::{CaseResult, Report, Shard};
 pub(super) struct Column {
     /// Its results are in order of case and storage mode.
     pub report: Report,
+    /// The engine's name, with its profile and command if another column has that name too.
+    pub label: String,
     /// Why it may not be the whole picture.
     pub caveats: Vec<String>,
 }
@@ -30,10 +32,14 @@ pub(super) fn columns(reports: Vec<(PathBuf, Report)>) -> Result<Vec<Column>> {
             None => engines.push(vec![(path, report)]),
         }
     }
-    engines.iter().map(|parts| column(parts)).collect()
+    let label = |Report { engine, profile, command, .. }: &Report| {
+        let is_shared = engines.iter().filter(|parts| parts[0].1.engine == *engine).count() > 1;
+        if is_shared { format!("{engine} ({command}, {profile})") } else { engine.clone() }
+    };
+    engines.iter().map(|parts| column(parts, label(&parts[0].1))).collect()
 }
 
-fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
+fn column(parts: &[(PathBuf, Report)], label: String) -> Result<Column> {
     check_shards(parts)?;
     let mut report = parts[0].1.clone();
     for (_, part) in &parts[1..] {
@@ -69,7 +75,16 @@ fn column(parts: &[(PathBuf, Report)]) -> Result<Column> {
     if let Some(suite) = suites.find(|suite| !suite.is_empty() && *suite != pine_spec_cases::VERSION) {
         caveats.push(format!("ran suite {suite}, and is shown with suite {}", pine_spec_cases::VERSION));
     }
-    Ok(Column { report, caveats })
+    Ok(Column { report, label, caveats })
+}
+
+impl Column {
+    /// One for each storage mode that the case ran in.
+    pub fn results(&self, case: &str) -> &[CaseResult] {
+        let results = &self.report.results;
+        let from = &results[results.partition_point(|result| result.case.as_str() < case)..];
+        &from[..from.partition_point(|result| result.case == case)]
+    }
 }
 
 /// Shards that chose from different lists leave some work to nobody, however complete they look.
@@ -95,7 +110,8 @@ fn results(parts: &[(PathBuf, Report)]) -> Result<Vec<CaseResult>> {
                 Entry::Vacant(entry) => _ = entry.insert((path, result)),
                 Entry::Occupied(entry) if entry.get().1.is_like(result) || part.command != "run" => {}
                 Entry::Occupied(entry) => bail!(
-                    "{} and {} are both from {:?}, and disagree on {}; give each a name, as in NAME=FILE",
+                    "{} and {} are both from {:?}, and disagree on {}; give each a name, as in NAME=FILE. \
+                     To compare them, use before=FILE after=FILE",
                     entry.get().0.display(),
                     path.display(),
                     part.engine,

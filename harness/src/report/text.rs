@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::causes;
+use super::causes::{self, Cause};
+use super::changes;
+use super::matrix::Matrix;
 use crate::model::verdict::modes;
 use crate::model::{CaseResult, Defect, Evidence, Feature, Identity, Incident, Level, Report, Spec, Status};
 use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, printable, printable_lines};
 
-/// The most causes in a summary, and the most incidents that are told in full.
+/// The most causes in a summary, and the most incidents or bystanders that are told in full.
 const CAUSES: usize = 30;
 const INCIDENTS: usize = 3;
 /// A line of the summary is cut to about this many characters.
@@ -21,9 +23,11 @@ pub fn header(engine: &str, identity: &Identity) -> String {
     format!("{BOLD}{}{BOLD:#}: profile {}, features: {}", printable(engine), identity.profile, features.join(", "))
 }
 
-/// Each failure in full. One that is the same in both storage modes is told once.
+/// Each failure in full, the most telling first. One that is the same in both storage modes is told once.
 pub fn failures(report: &Report, spec: &Spec) -> String {
-    let failures = report.surprises().into_iter().map(|group| failure(group, report.level, spec));
+    let mut groups = causes::surprises(report);
+    groups.truncate(groups.partition_point(|group| !causes::is_bystander(&group[0])) + INCIDENTS);
+    let failures = groups.into_iter().map(|group| failure(group, report.level, spec));
     failures.chain(report.incidents.iter().take(INCIDENTS).map(incident)).collect()
 }
 
@@ -34,6 +38,7 @@ pub(super) enum Part {
     Caveat,
     Summary,
     Diff,
+    Command,
 }
 
 /// All that there is to say of a result beside its name. The text is not yet safe to print.
@@ -52,7 +57,7 @@ pub(super) fn details(result: &CaseResult, spec: &Spec) -> Vec<(Part, String)> {
     if let Some(evidence) = &result.intermittent {
         parts.extend(evidence_lines(evidence).into_iter().map(|line| (Part::Caveat, line)));
     }
-    parts.extend(result.reproduce.iter().map(|command| (Part::Plain, format!("reproduce: {command}"))));
+    parts.extend(result.reproduce.iter().map(|command| (Part::Command, format!("reproduce: {command}"))));
     parts
 }
 
@@ -80,7 +85,7 @@ fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> String {
         format!("\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})\n", result.level.name(), modes(group));
     for (part, words) in details(result, spec) {
         text += &match part {
-            Part::Plain => format!("  {}\n", printable(&words)),
+            Part::Plain | Part::Command => format!("  {}\n", printable(&words)),
             Part::Aside => format!("  {DIM}{}{DIM:#}\n", printable(&words)),
             Part::Caveat => format!("  {WARN}{}{WARN:#}\n", printable(&words.replace('\t', "    "))),
             Part::Summary => format!("  {BOLD}{}{BOLD:#}\n", printable(&words)),
@@ -97,24 +102,28 @@ fn incident(incident: &Incident) -> String {
 }
 
 /// A line for each cause, under one that counts them.
-fn by_cause(report: &Report) -> Vec<String> {
-    let causes = causes::of(report);
-    let cases: BTreeSet<&str> = causes.iter().flat_map(|cause| cause.cases.iter().copied()).collect();
+fn by_cause(title: &str, causes: &[Cause]) -> Vec<String> {
     let shown = &causes[..causes.len().min(CAUSES)];
     let Some(width) = shown.iter().map(|cause| cause.name.chars().count()).max() else { return Vec::new() };
-    let verb = if cases.len() == 1 { "fails" } else { "fail" };
-    let (cases, count) = (counted(cases.len(), "case"), counted(causes.len(), "cause"));
-    let mut lines = vec![format!("{BOLD}{cases} {verb}, from {count}:{BOLD:#}")];
+    let names = counted(BTreeSet::from_iter(causes.iter().map(|cause| &cause.name)).len(), "cause");
+    let mut lines = vec![format!("{BOLD}{title}: {}, from {names}{BOLD:#}", causes::count(causes))];
     for cause in shown {
         let (level, cases) = (cause.level.name(), counted(cause.cases.len(), "case"));
         let line = printable(&format!("  {level:8}  {:width$}  {cases:9}  {}", cause.name, cause.explanation()));
-        let cut = line.char_indices().nth(WIDTH).filter(|_| cause.defect.is_some());
+        let cut = line.char_indices().nth(WIDTH).filter(|_| !cause.defects().is_empty());
         lines.push(cut.map_or(line.clone(), |(end, _)| format!("{}...", &line[..end])));
     }
     if causes.len() > CAUSES {
         lines.push(format!("  and {} more, which `pine-conform report` lists", causes.len() - CAUSES));
     }
     lines
+}
+
+/// What broke and what was fixed, if the reports are of two runs of one engine.
+pub(crate) fn changes(matrix: &Matrix) -> Option<String> {
+    let changes = changes::between(&matrix.columns)?;
+    let sections = changes.sections.iter().flat_map(|section| by_cause(section.title, &section.causes));
+    Some(Vec::from_iter([printable(&changes.sentence)].into_iter().chain(sections)).join("\n"))
 }
 
 /// How many answers came to each end, each on a line.
@@ -146,7 +155,8 @@ pub(super) fn answer_lines(Report { answers, incidents, .. }: &Report) -> Vec<St
 /// The failures by cause, the reasons for skips, and the counts.
 pub fn summary(report: &Report) -> String {
     let mut lines = vec![String::new()];
-    lines.extend(by_cause(report));
+    lines.extend(by_cause("Failing", &causes::of(report)));
+    lines.push(format!("{DIM}The counts below are of runs: a case runs once in each storage mode.{DIM:#}"));
     let mut skips: BTreeMap<&str, usize> = BTreeMap::new();
     for result in report.results.iter().filter(|result| result.status == Status::Skip) {
         *skips.entry(result.reason.as_deref().unwrap_or("")).or_default() += 1;

@@ -69,9 +69,15 @@ fn read_exit(process: &Process, status: ExitStatus, job: &Job) -> Outcome {
             let config: Value = json::parse(&job.config).unwrap_or_default();
             let log_prefix = config.get("log_prefix").as_str().unwrap_or_default();
             let stderr = String::from_utf8_lossy(&process.stderr);
-            let mut outcome = Outcome::from_logged_stderr(&stderr, log_prefix);
+            // `go run` exits with 1 whatever its program did, and adds that program's status as a last line.
+            let stderr = match stderr.trim_end().rsplit_once("\nexit status ") {
+                Some((own, "1")) => own,
+                Some((_, other)) if other.parse::<u8>().is_ok() => return process.crash(status),
+                _ => &stderr,
+            };
+            let mut outcome = Outcome::from_logged_stderr(stderr, log_prefix);
             if job.flags.is_some() && !outcome.is_orderly() {
-                outcome = Outcome::from_refused_flags(&stderr);
+                outcome = Outcome::from_refused_flags(stderr);
             }
             if outcome.is_orderly() { outcome } else { process.crash(status) }
         }

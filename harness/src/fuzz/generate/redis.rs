@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::builder::{Builder, RedisPlace};
 use super::builder::Side::Common;
+use super::builder::{Builder, RedisPlace};
 use super::values::Kind;
 use crate::model::Feature;
 

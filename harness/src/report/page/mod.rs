@@ -1,117 +1,116 @@
-//! One HTML page that needs nothing else. The table is markup; what a cell opens to is JSON, shown on demand.
+//! One HTML page that needs nothing else. Its script draws it from JSON, so that every count follows the filters.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use serde_json::{Value, json};
 
-use super::causes;
-use super::matrix::{Matrix, Row};
+use super::causes::{self, Cause};
+use super::changes::{self, Section};
+use super::matrix::Matrix;
 use super::merge::Column;
 use super::text::evidence_lines;
+use crate::engine::case_without_secrets;
+use crate::model::suite::{embedded_source, is_embedded};
 use crate::model::verdict::modes;
 use crate::model::{CaseResult, Defect, Status};
-use crate::support::text::{printable, printable_lines, shortened};
-
-/// Templates whose values are escaped, for HTML and XML alike.
-pub(super) fn templates() -> Environment<'static> {
-    let mut templates = Environment::new();
-    templates.set_auto_escape_callback(|_| AutoEscape::Html);
-    templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    templates.set_trim_blocks(true);
-    templates.set_lstrip_blocks(true);
-    templates
-}
+use crate::support::text::{printable_lines, shortened};
 
 impl Matrix<'_> {
-    /// A page that opens on what fails, and loads nothing else.
+    /// A page that opens on the causes of what fails, and loads nothing else.
     pub fn to_html(&self) -> Result<String> {
-        let area = |row: &Row| printable(row.id.rsplit_once('-').map_or(&row.id, |(area, _)| area));
-        let areas = self.rows.chunk_by(|a, b| area(a) == area(b));
-        let areas = areas
-            .map(|rows| json!({"name": area(&rows[0]), "rows": Vec::from_iter(rows.iter().map(|row| self.row(row)))}));
-        let page = context! {
-            suite => pine_spec_cases::VERSION,
-            cases => self.cases.len(),
-            requirements => self.rows.len(),
-            engines => Vec::from_iter(self.columns.iter().map(engine)),
-            areas => Vec::from_iter(areas),
-            // With no `<` in it, nothing in the JSON can end its element.
-            details => self.details().to_string().replace('<', "\\u003c"),
-            style => include_str!("page.css"),
-            script => include_str!("page.js"),
-        };
-        Ok(templates().render_str(include_str!("page.html"), page)? + "\n")
-    }
-
-    fn row(&self, row: &Row) -> Value {
-        let cells = self.columns.iter().map(|column| self.cell(row, column));
-        let cells = cells.map(|cell| json!({"status": cell.worst, "failing": cell.failing, "ran": cell.ran}));
-        json!({
-            "id": printable(&row.id),
-            "level": row.level,
-            // Every second part is code.
-            "parts": Vec::from_iter(row.text.split('`').map(printable)),
-            "cells": Vec::from_iter(cells),
-        })
+        let mut data = self.data();
+        make_printable(&mut data);
+        let page = include_str!("page.html").replace("STYLE", include_str!("page.css"));
+        // With no `<` in it, nothing in the JSON can end its element.
+        let data = data.to_string().replace('<', "\\u003c");
+        Ok(page.replace("SCRIPT", include_str!("page.js")).replacen("{DATA}", &data, 1))
     }
 
     /// For each case and engine, `results` and `sources` give a position in `pool`.
-    fn details(&self) -> Value {
-        let mut pool = Pool::default();
-        let mut cases = Vec::new();
+    fn data(&self) -> Value {
+        let (mut pool, mut cases) = (Pool::default(), Vec::new());
         for case in &self.cases {
             let (mut results, mut sources) = (Vec::new(), Vec::new());
             for column in &self.columns {
-                results.push(pool.add(column.results(&case.id).chunk_by(CaseResult::is_like).map(result).collect()));
-                let source = column.report.sources.get(&case.id).cloned();
-                let source = source.or_else(|| {
-                    self.suite.cases.get(&case.id).map(|case| shortened(&crate::engine::case_without_secrets(case)))
-                });
-                sources.push(pool.add(source.map(|source| printable_lines(&source)).into()));
+                results.push(pool.add(results_of(column.results(&case.id))));
+                let shipped = || self.suite.cases.get(&case.id).map(|case| shortened(&case_without_secrets(case)));
+                sources.push(pool.add(column.report.sources.get(&case.id).cloned().or_else(shipped).into()));
             }
-            let (id, title) = (printable(&case.id), printable(&case.title));
-            cases.push(json!({"id": id, "title": title, "level": case.level, "results": results, "sources": sources}));
+            cases.push(json!({"id": case.id, "title": case.title, "level": case.level, "results": results,
+                "sources": sources, "generated": is_embedded(&case.id) && embedded_source(&case.id).is_none()}));
         }
-        json!({"rows": Vec::from_iter(self.rows.iter().map(|row| &row.cases)), "cases": cases, "pool": pool.values})
+        let (sentence, changes) = changes::between(&self.columns).map(|it| (it.sentence, it.sections)).unzip();
+        let changes = changes.into_iter().flatten().map(|it| section(&it, true));
+        let own = self.columns.iter().enumerate().flat_map(sections_of).map(|it| section(&it, false));
+        let rows =
+            self.rows.iter().map(|row| json!({"id": row.id, "level": row.level, "text": row.text, "cases": row.cases}));
+        json!({
+            "suite": pine_spec_cases::VERSION,
+            "engines": Vec::from_iter(self.columns.iter().map(engine)),
+            "changes": sentence,
+            "sections": Vec::from_iter(changes.chain(own)),
+            "requirements": Vec::from_iter(rows),
+            "cases": cases,
+            "pool": pool.values,
+        })
     }
 }
 
-fn engine(Column { report, caveats }: &Column) -> Value {
-    let statuses = [Status::Pass, Status::Fail, Status::Stale, Status::Known, Status::Skip];
-    let counts = statuses.map(|status| (status, report.count(status)));
-    json!({
-        "name": printable(&report.engine),
-        "profile": report.profile,
-        "features": Vec::from_iter(report.features.iter().map(|feature| printable(feature))),
-        "counts": Vec::from_iter(counts.iter().filter(|(_, count)| *count > 0)),
-        "causes": Vec::from_iter(causes::of(report).iter().map(cause)),
-        "incidents": Vec::from_iter(report.incidents.iter().map(|incident| {
-            let evidence = printable_lines(&evidence_lines(&incident.evidence).join("\n"));
-            json!({"summary": printable(&incident.summary), "evidence": evidence})
-        })),
-        "caveats": Vec::from_iter(caveats.iter().map(|caveat| printable(caveat))),
-    })
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable_lines(text),
+        Value::Array(list) => list.iter_mut().for_each(make_printable),
+        Value::Object(map) => map.values_mut().for_each(make_printable),
+        _ => {}
+    }
 }
 
-fn cause(cause: &causes::Cause) -> Value {
-    let (name, explanation) = (printable(cause.name), printable(&cause.explanation()));
-    json!({"level": cause.level, "name": name, "cases": cause.cases.len(), "explanation": explanation})
+fn engine(Column { report, label, caveats }: &Column) -> Value {
+    let incidents = report.incidents.iter();
+    let incidents =
+        incidents.map(|it| json!({"summary": it.summary, "evidence": evidence_lines(&it.evidence).join("\n")}));
+    json!({"name": label, "profile": report.profile, "caveats": caveats, "incidents": Vec::from_iter(incidents)})
 }
 
-fn result(alike: &[CaseResult]) -> Value {
-    let result = &alike[0];
-    json!({
-        "status": result.status,
-        "modes": modes(alike),
-        "reason": result.reason.as_deref().map(printable),
-        "summary": result.failure.as_ref().map(|failure| printable(&failure.summary)),
-        "diff": result.failure.as_ref().map(|failure| printable_lines(&failure.diff)),
-        "cause": (!result.causes.is_empty()).then(|| printable(&Defect::reason(&result.causes))),
-        "evidence": result.intermittent.as_ref().map(|evidence| printable_lines(&evidence_lines(evidence).join("\n"))),
-        "reproduce": result.reproduce.as_deref().map(printable),
-    })
+fn sections_of((column, Column { report, .. }): (usize, &Column)) -> [Section<'_>; 3] {
+    let section = |title, is_in: fn(&CaseResult) -> bool| {
+        let cases = causes::cases(report).into_iter().filter(|result| is_in(result)).collect();
+        Section { title, column, causes: causes::group(report, cases) }
+    };
+    [
+        section("Failures", causes::is_new_failure),
+        section("Stale baseline entries", |result| result.status == Status::Stale && result.failure.is_none()),
+        section("Known failures", |result| result.status == Status::Known),
+    ]
+}
+
+fn section(Section { title, column, causes }: &Section, is_change: bool) -> Value {
+    let cause = |cause: &Cause| {
+        let cases = Vec::from_iter(cause.cases.iter().map(|result| &result.case));
+        json!({"level": cause.level, "name": cause.name, "explanation": cause.explanation(), "cases": cases})
+    };
+    json!({"title": title, "engine": column, "isChange": is_change, "causes": Vec::from_iter(causes.iter().map(cause))})
+}
+
+/// One case on one engine. The result that stands for it comes first.
+fn results_of(results: &[CaseResult]) -> Value {
+    let mut groups = Vec::from_iter(results.chunk_by(CaseResult::is_like));
+    groups.sort_by_key(|alike| causes::worst(results).is_some_and(|worst| !worst.is_like(&alike[0])));
+    let result = |alike: &[CaseResult]| {
+        let result = &alike[0];
+        json!({
+            "status": result.status,
+            "modes": modes(alike),
+            "reason": result.reason,
+            "failure": result.failure,
+            "causes": result.causes,
+            "cause": (!result.causes.is_empty()).then(|| Defect::reason(&result.causes)),
+            "evidence": result.intermittent.as_ref().map(|evidence| evidence_lines(evidence).join("\n")),
+            "reproduce": result.reproduce,
+        })
+    };
+    groups.into_iter().map(result).collect()
 }
 
 /// Keeps each value once, since engines mostly agree.
