@@ -1,6 +1,6 @@
 //! A team's config, with all that is needed to run it.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use pine_reference::config::Config;
 use pine_reference::{Error, OperatorType, Profile, StorageMode};
 use serde_json::{Map, Value, json};
@@ -52,6 +52,10 @@ impl Pipeline {
     pub fn made_up_requests(&self, given: &Map<String, Value>, oracle: &Oracle) -> Result<Vec<Value>> {
         let mut plain = Self { is_real: false, ..self.clone() };
         plain.choose_values(&[], given, oracle)?;
+        if let Some(stuck) = plain.stuck_at(&plain.values, None, oracle)? {
+            let (name, _) = plain.operators().nth(stuck).expect("it is a position among them");
+            bail!("no request could be made up that gets past operator {name:?}; give one with --request");
+        }
         Ok(plain.values.made_up_requests())
     }
 

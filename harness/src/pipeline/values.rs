@@ -204,7 +204,7 @@ impl Guess {
             Guess::Number => numbers.map(|number| json!(number)).into(),
             Guess::Page => vec![json!(0), json!(1)],
             Guess::Text => numbers.map(|number| json!(format!("text{number}"))).into(),
-            Guess::List => vec![json!([3, 1, 2]), json!([5]), json!([])],
+            Guess::List => vec![json!([3, 1, 2]), json!([5]), json!([4, 6])],
             Guess::Flag => vec![json!(true), json!(false)],
             Guess::Map => vec![json!({"a": 1, "b": 2}), json!({"c": 3})],
         }

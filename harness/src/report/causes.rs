@@ -8,6 +8,8 @@ use crate::support::text::counted;
 
 /// The cause of the failures that no process shows unless it has run other cases first.
 const BYSTANDERS: &str = "passes-alone";
+/// The cause of the failures that only say that the engine lacks an operator.
+pub(super) const UNBUILT: &str = "not-built";
 
 /// The cases of one level that have one cause, as far as that is known. No case is in two, so their counts add up.
 pub(super) struct Cause<'a> {
@@ -29,6 +31,7 @@ impl Cause<'_> {
         match &first.reason {
             _ if !defects.is_empty() => Vec::from_iter(defects.iter().map(|defect| defect.cause.as_str())).join(" "),
             Some(reason) if !is_new_failure(first) => reason.clone(),
+            _ if self.name == UNBUILT => "The engine has not registered these operators.".to_owned(),
             _ if is_bystander(first) => "They fail only after other cases. Mend the other causes first.".to_owned(),
             _ => format!("Not a known defect. See {}.", first.case),
         }
@@ -78,6 +81,8 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
     for result in failing {
         let name = if is_bystander(result) {
             BYSTANDERS.to_owned()
+        } else if result.unbuilt_type().is_some() {
+            UNBUILT.to_owned()
         } else if result.causes.is_empty() {
             result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case).clone()
         } else {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::causes::{self, Cause};
 use super::changes;
 use super::matrix::Matrix;
+use crate::judge::unbuilt::NOT_BUILT;
 use crate::model::verdict::modes;
 use crate::model::{CaseResult, Defect, Evidence, Feature, Identity, Incident, Level, Report, Spec, Status};
 use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, printable, printable_lines};
@@ -26,6 +27,7 @@ pub fn header(engine: &str, identity: &Identity) -> String {
 /// Each failure in full, the most telling first. One that is the same in both storage modes is told once.
 pub fn failures(report: &Report, spec: &Spec) -> String {
     let mut groups = causes::surprises(report);
+    groups.retain(|group| group[0].unbuilt_type().is_none());
     groups.truncate(groups.partition_point(|group| !causes::is_bystander(&group[0])) + INCIDENTS);
     let failures = groups.into_iter().map(|group| failure(group, report.level, spec));
     failures.chain(report.incidents.iter().take(INCIDENTS).map(incident)).collect()
@@ -155,12 +157,16 @@ pub(super) fn answer_lines(Report { answers, incidents, .. }: &Report) -> Vec<St
 /// The failures by cause, the reasons for skips, and the counts.
 pub fn summary(report: &Report) -> String {
     let mut lines = vec![String::new()];
-    lines.extend(by_cause("Failing", &causes::of(report)));
+    let mut causes = causes::of(report);
+    causes.retain(|cause| cause.name != causes::UNBUILT);
+    lines.extend(by_cause("Failing", &causes));
+    lines.extend(report.unbuilt_in_words());
     lines.push(format!("{DIM}The counts below are of runs: a case runs once in each storage mode.{DIM:#}"));
     let mut skips: BTreeMap<&str, usize> = BTreeMap::new();
     for result in report.results.iter().filter(|result| result.status == Status::Skip) {
         *skips.entry(result.reason.as_deref().unwrap_or("")).or_default() += 1;
     }
+    skips.retain(|reason, _| !reason.ends_with(NOT_BUILT) || report.unbuilt_in_words().is_empty());
     lines.extend(skips.iter().map(|(reason, count)| format!("{DIM}{count} skipped: {}{DIM:#}", printable(reason))));
 
     let mut counts = format!("{} passed, {} failed", report.count(Status::Pass), report.count(Status::Fail));

@@ -119,14 +119,17 @@ fn a_field_of_mixed_type_is_reported_with_its_places() {
 
 #[test]
 fn what_differs_between_the_profiles_is_reported() {
-    assert_says(&check(sort(), "", 0), &["operator \"sort\": a nil in item_input [\"x\"] is an error under strict"]);
+    assert_says(&check(sort(), "", 0), &["operator \"sort\", item_input [\"x\"]: a nil is an error under strict"]);
     let changed = |key: &str, value| {
         let mut config = sort();
         config["pipeline_config"]["operators"]["sort"][key] = value;
         config
     };
     check(changed("item_defaults", json!({"x": 0})), "--deny-warnings", 0);
-    assert_says(&check(changed("strict_item", json!(["x"])), "", 0), &["strict_item does not load", "1 warning"]);
+    assert_says(
+        &check(changed("strict_item", json!(["x"])), "", 0),
+        &["strict_item: this key does not load", "1 warning"],
+    );
     check(changed("strict_item", json!(["x"])), "--profile strict", 1);
 
     let case = case(lua("return 7"), json!([null]), json!({"error": {"phase": "execute"}}));

@@ -11,3 +11,4 @@ mod requests;
 mod schema;
 mod silence;
 mod support;
+mod upgrading;

@@ -10,6 +10,7 @@ mod comparing;
 mod detection;
 mod doubts;
 mod fuzzing;
+mod growing;
 mod intermittent;
 mod junit;
 mod knowing;

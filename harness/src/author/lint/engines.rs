@@ -8,13 +8,10 @@ use super::walk::{entries, operators};
 /// What is wrong, and the test of an operator or a resource that has it.
 type Trap = (&'static str, fn(&Value) -> bool);
 
-const OF_OPERATORS: [Trap; 3] = [
+const OF_OPERATORS: [Trap; 2] = [
     ("C++ refuses a top_n of more than 32 bits (row-counts-32-bit)", |one| is_wide(one.get("top_n"))),
     ("Java and C++ refuse a data_parallel of more than 32 bits (data-parallel-32-bit)", |one| {
         is_wide(one.get("data_parallel"))
-    }),
-    ("Go refuses a remote operator that has no port", |one| {
-        one.get("type_name").as_str() == Some("transform_by_remote_pineapple") && *one.get("port") == Value::Nil
     }),
 ];
 
