@@ -94,7 +94,7 @@ fn a_change_that_would_break_the_other_profile_is_refused() {
 
     let engine = folder.runner(&format!("echo '{}'", rows(json!([9]))));
     let case = case(sort(), json!([1]), output(json!([1])));
-    assert_refused(&folder, case.clone(), engine, "would fail under strict");
+    assert_refused(&folder, case.clone(), engine, "record it with `pine-conform accept`");
     folder.write("case.json", with(case, "profiles", json!(["nullable"])));
     assert_says(&folder.run(&format!("bless case.json {engine}"), 0), &["the reference disagrees"]);
     assert_eq!(folder.json("case.json")["expect"], output(json!([9])));
