@@ -228,7 +228,7 @@ impl<'a> Triage<'a> {
         }
         let traits = earliest.traits();
         let may_explain = |one: &Candidate| {
-            one.pattern.needs.is_subset(&traits) && one.pattern.shows.contains(&earliest.mismatch.symptom)
+            one.pattern.needs.is_subset(&traits) && one.pattern.may_show(earliest.mismatch.symptom)
         };
         let is_worth_it = match &cause {
             Some(cause) => self.is_saved && !cause.is_known,

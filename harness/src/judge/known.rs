@@ -6,7 +6,7 @@ use pine_reference::StorageMode;
 
 use super::baseline::Entry;
 use super::compare::Mismatch;
-use crate::model::{Defect, Failure, Pattern, Relation};
+use crate::model::{Defect, Failure, Pattern, Relation, Symptom};
 
 /// A failure of one engine that does not fail its run.
 #[derive(Clone, Debug)]
@@ -48,6 +48,12 @@ impl Pattern {
         Self { needs, shows: vec![mismatch.symptom], relation, ..Self::default() }
     }
 
+    /// An error in the pattern's own words may also come before the error that the request was due.
+    pub fn may_show(&self, symptom: Symptom) -> bool {
+        let is_own_error = !self.says.is_empty() && self.shows.contains(&Symptom::ErrorForResult);
+        self.shows.contains(&symptom) || is_own_error && symptom == Symptom::WrongError
+    }
+
     /// Whether a failure that has these traits looks like this. That is no evidence until it is shown to need them.
     pub fn fits(&self, mismatch: &Mismatch, traits: &BTreeSet<String>) -> bool {
         let is_related = match &self.relation {
@@ -55,7 +61,7 @@ impl Pattern {
             Relation::WithinOperator | Relation::Rounded => true,
         };
         is_related
-            && self.shows.contains(&mismatch.symptom)
+            && self.may_show(mismatch.symptom)
             && self.needs.is_subset(traits)
             && mismatch.engine_message().unwrap_or_default().contains(&self.says)
             && mismatch.differences.iter().all(|difference| difference.path.ends_with(&self.at))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::pipelines::{command, config, project};
+use crate::pipelines::{command, config, lua, project};
 use crate::project::Project;
 
 const ROUNDS: &str = "s/9007199254740995/9007199254740996/g";
@@ -149,4 +149,17 @@ fn an_update_for_another_profile_keeps_what_did_not_run_and_pruning_only_removes
     assert_eq!(project.read("known.json"), known.to_string());
     std::fs::rename(project.path("cases/b.json"), project.path("cases/c.json")).unwrap();
     project.run("--baseline known.json --update-baseline --forget-missing").exits(0).says("its reason was: ");
+}
+
+#[test]
+fn a_known_error_may_come_before_the_one_that_was_due() {
+    let project = project(&config(json!({"op": lua("return math.log(id)", json!(["id"]), "y")})));
+    project.write("request.json", r#"{"common": {}, "items": [{"id": 0}]}"#);
+    let fails_with = |words: &str| engine(&project, "java", &format!("s/math.log(/error([[{words}]]) or (/"));
+    let java = fails_with("attempt to call nil");
+    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
+    baseline["known"] = json!([{"case": "lua/math/log", "fails": "x", "defects": ["luaj-missing-math"], "reason": "x"}]);
+    project.write("known.json", baseline.to_string());
+    command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says("luaj-missing-math");
+    command(&project, "verify", &format!("{} --baseline known.json", fails_with("out of memory"))).exits(1);
 }
