@@ -76,7 +76,7 @@ fn show_case(suite: &Suite, case: &Case) {
 
 fn show_defect(Defect { name, engines, cause, case, expected, actual, .. }: &Defect) {
     say(format!("{BOLD}{name}{BOLD:#} ({}) {cause}", engines.join(", ")));
-    say(format!("  In {case}: expected {expected}, got {actual}"));
+    say(format!("  Example: {case}\n  Expected: {expected}\n  Actual: {actual}\n  Cases:"));
 }
 
 fn show_requirement(requirement: &Requirement) {

@@ -39,7 +39,7 @@ impl Cause<'_> {
 }
 
 /// Whether a result is a failure that no baseline holds.
-pub(super) fn is_new_failure(result: &CaseResult) -> bool {
+fn is_new_failure(result: &CaseResult) -> bool {
     result.status == Status::Fail || result.status == Status::Stale && result.failure.is_some()
 }
 

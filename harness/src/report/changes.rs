@@ -42,13 +42,9 @@ pub(super) fn between(columns: &[Column]) -> Option<Changes<'_>> {
     let all = Vec::from_iter(ids.into_iter().filter_map(|id| change(before.results(id), after.results(id))));
     let cases = |kind| Vec::from_iter(all.iter().filter(|(change, _)| *change == kind).map(|(_, result)| *result));
 
-    let mut sentence = format!(
-        "From {} to {}, {} broke and {} got fixed",
-        before.label,
-        after.label,
-        counted(cases(Change::Broke).len(), "case"),
-        cases(Change::Fixed).len()
-    );
+    let (broke, fixed) = (counted(cases(Change::Broke).len(), "case"), cases(Change::Fixed).len());
+    let verb = if fixed == 1 { "was" } else { "were" };
+    let mut sentence = format!("From {} to {}, {broke} broke and {fixed} {verb} fixed", before.label, after.label);
     for (kind, words) in [
         (Change::FailsOtherwise, "Failing in another way"),
         (Change::NewlyRunAndFails, "Failing, and not run before"),

@@ -15,6 +15,27 @@ fn the_exported_suite_is_the_embedded_one() {
 }
 
 #[test]
+fn every_source_file_of_the_adapters_is_exported() {
+    let folder = Folder::new();
+    folder.run("export suite --small", 0);
+    let is_built =
+        |name: &str| name.starts_with(['.', '_']) && !name.ends_with(".py") || ["build", "target"].contains(&name);
+    let entries = walkdir::WalkDir::new("adapters").into_iter();
+    let mut count = 0;
+    for entry in entries.filter_entry(|entry| !is_built(entry.file_name().to_str().unwrap())) {
+        let path = entry.unwrap().into_path();
+        if path
+            .extension()
+            .is_some_and(|ending| ["go", "java", "cpp", "hpp", "py", "xml", "toml"].contains(&ending.to_str().unwrap()))
+        {
+            assert_eq!(folder.text(&format!("suite/{}", path.display())), std::fs::read_to_string(&path).unwrap());
+            count += 1;
+        }
+    }
+    assert!(count > 40 && folder.path("suite/adapters/go/go.mod").exists());
+}
+
+#[test]
 fn a_file_that_differs_is_replaced_only_with_force() {
     let folder = Folder::new();
     folder.write("suite/SPEC.md", "mine").write("suite/cases/mine.json", "mine");

@@ -78,7 +78,20 @@ fn it_has_what_the_xunit_schema_and_a_history_need() {
     assert_eq!(attributes("testsuites"), ["name", "tests", "failures", "errors", "time"]);
     assert_eq!(attributes("testsuite"), ["name", "tests", "failures", "errors", "skipped", "time"]);
     let test = elements(&document, "testcase")[0];
-    assert_eq!(test.attribute("classname"), Some("fake"));
+    assert_eq!(test.attribute("classname"), Some("fake --adapter 'sh adapter.sh'"));
     assert!(test.attribute("time").unwrap().parse::<f64>().is_ok());
     assert!(elements(&document, "failure")[0].text().unwrap().contains("it passes, but the baseline says"));
+}
+
+#[test]
+fn two_runners_have_two_classes() {
+    let project = Project::new(&[("a", "ok")]);
+    project.runner("");
+    let class = |runner: &str| {
+        project.run(&format!("--cli 'sh runner.sh{runner}' --junit junit.xml")).exits(0);
+        let xml = project.read("junit.xml");
+        elements(&Document::parse(&xml).unwrap(), "testcase")[0].attribute("classname").unwrap().to_owned()
+    };
+    project.write("runner.sh2", project.read("runner.sh"));
+    assert_ne!(class(""), class("2"));
 }

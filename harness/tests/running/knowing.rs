@@ -150,3 +150,13 @@ fn an_update_for_another_profile_keeps_what_did_not_run_and_pruning_only_removes
     std::fs::rename(project.path("cases/b.json"), project.path("cases/c.json")).unwrap();
     project.run("--baseline known.json --update-baseline --forget-missing").exits(0).says("its reason was: ");
 }
+
+#[test]
+fn no_name_starts_a_line_as_a_command_of_a_ci_system() {
+    let sort = json!({"type_name": "reorder_sort", "order": "desc", "$metadata": {"item_input": ["score"]}});
+    let own = json!({"type_name": "transform_of_ours", "$metadata": {"item_output": ["other"]}});
+    let project = sorting(&[[1, 2]]);
+    project.write("config.json", config(json!({"::warning::x": sort, "::error::y": own})).to_string());
+    let ran = command(&project, "verify", &engine(&project, "go", SORTS_BACKWARDS)).exits(1).says(" ::error::y");
+    assert!(ran.stdout.lines().chain(ran.stderr.lines()).all(|line| !line.trim_start().starts_with("::")), "{ran:?}");
+}

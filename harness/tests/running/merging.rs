@@ -74,20 +74,19 @@ fn each_engine_is_a_column() {
 | ours | strict | 4 | 2 | 0 | 0 | 0 | 0 | 0 |
 | fake 1.0 | nullable | 3 | 0 | 0 | 0 | 0 | 0 | 0 |
 
-A case counts once for each storage mode.
+These count runs: a case counts once for each storage mode.
 
 ## Requirements not met
 
-1 of 2, each with its failing cases out of those that ran.
+1 of 2. A cell counts cases, out of those that ran.
 
 | requirement | level | ours (strict) | fake 1.0 (nullable) |
 | --- | --- | ---: | ---: |
-| COPY-1 | must | **fail 1/2** | pass |
+| COPY-1 | must | **1 fail** of 2 | pass |
 "#;
     similar_asserts::assert_eq!(project.command("report", "ours.json report.json").exits(0).stdout, expected);
     assert_eq!(project.command("report", "ours.json report.json --html page.html").exits(0).stdout, "");
-    let cells = r#"<td><button class="fail">1/2 fail</button></td><td><button class="pass">✓ 2</button></td></tr>"#;
-    assert!(project.read("page.html").contains(cells));
+    assert_eq!(of_first_case(&project.read("page.html"), "results", 1)[0]["modes"], "row");
 }
 
 #[test]
@@ -96,7 +95,7 @@ fn reports_of_one_name_that_disagree_must_be_named_apart() {
     project.write("old.json", minimal("./run", &[("a", "fail")]));
     project.write("new=1.json", minimal("./run", &[("a", "pass")]));
     project.command("report", "old.json new=1.json").exits(2).warns("old.json and new=1.json").warns("NAME=FILE");
-    project.command("report", "was=old.json is=new=1.json").exits(0).says("| was (strict) | is (strict) |");
+    project.command("report", "was=old.json is=new=1.json").exits(0).says("From was to is, 0 cases broke and 1 was");
 }
 
 #[test]
@@ -119,9 +118,9 @@ fn a_minimal_report_takes_the_rest_from_the_cases() {
     project
         .command("report", "theirs.json --html page.html --markdown /dev/stdout")
         .exits(0)
-        .says("| COPY-1 | must | **fail 1/1** |\n| OTHER | must | known 1/1 |");
+        .says("| COPY-1 | must | **1 fail** of 1 |\n| OTHER | must | 1 known of 1 |");
     let page = project.read("page.html");
-    assert!(page.contains("A copy has the <code>same</code> value."));
+    assert_eq!(details(&page)["requirements"][0]["text"], "A copy has the `same` value.");
     assert_eq!(of_first_case(&page, "sources", 0), project.read("cases/a.json").trim_end());
 }
 
@@ -139,7 +138,12 @@ fn the_page_shows_the_case_that_each_engine_ran_even_when_its_file_is_gone() {
         assert_eq!(of_first_case(&page, "sources", engine), format!("{:#}", case(word)));
         let result = &of_first_case(&page, "results", engine)[0];
         assert_eq!(result["modes"], "row and column");
-        assert!(result["diff"].as_str().unwrap().contains(&format!(r#"+  "output": {{"common": {{"b": "{word}"}}"#)));
+        assert!(
+            result["failure"]["diff"]
+                .as_str()
+                .unwrap()
+                .contains(&format!(r#"+  "output": {{"common": {{"b": "{word}"}}"#))
+        );
     }
 }
 

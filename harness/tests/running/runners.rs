@@ -82,3 +82,18 @@ fn ctrl_c_ends_the_engine_and_still_writes_the_reports_but_not_the_baseline() {
         assert!(!project.path("known.json").exists());
     }
 }
+
+#[test]
+fn the_status_line_of_go_run_is_no_part_of_an_error() {
+    let project = Project::new(&[]);
+    let refusal = serde_json::json!({"error": {"phase": "load", "message": "no such thing"}});
+    for word in ["refused", "panics"] {
+        project.add(word, &crate::project::case_with(word, "expect", refusal.clone()));
+    }
+    project.runner(
+        r#"*'"refused"'*) refuse "$(printf 'no such thing\nexit status 1')";;
+        *'"panics"'*) refuse "$(printf 'no such thing\nexit status 2')";;"#,
+    );
+    project.run_runner("").exits(1).says("got a crash");
+    assert_eq!(project.statuses(), "panics:fail refused:pass");
+}

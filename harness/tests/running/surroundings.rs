@@ -142,17 +142,24 @@ fn the_commands_of_the_documented_workflow_are_green() {
     assert!(!workflow.contains("vars."));
     let mut own = case("no");
     own.as_object_mut().unwrap().remove("covers");
-    project.write("my-cases/own.json", own.to_string());
-    project.write("pine-adapter", "#!/bin/sh\nexec pine-conform adapter");
-    project.write("pineapple-run", "#!/bin/sh\necho '{\"common\": {}, \"items\": []}'");
-    let known = "--extra my-cases --baseline known.json --update-baseline --profile strict";
-    project.shell(&format!("chmod +x pine*; pine-conform run --cli ./pineapple-run {known} error/")).exits(0);
-    project.shell(&format!("pine-conform run --adapter ./pine-adapter {known} own")).exits(0);
+    project.write("conformance/cases/own.json", own.to_string());
+    project.write("runner.sh", "echo '{\"common\": {}, \"items\": []}'");
+    let engines = "ENGINE=e ADAPTER='pine-conform adapter' RUNNER='sh runner.sh' GITHUB_RUN_ID=1 \
+        SERVER='pine-conform serve --config {config} --addr 127.0.0.1:{port}'";
+    let run = |line: &str| project.shell(&format!("{engines}; {line}")).exits(0).stdout;
+    let known = "--extra conformance/cases --baseline conformance/e.json --update-baseline --profile strict";
+    run(&format!(r#"pine-conform run --cli "$RUNNER" {known} error/"#));
+    run(&format!(r#"pine-conform run --adapter "$ADAPTER" {known} own"#));
+    run(r#"pine-conform run --server "$SERVER" --baseline conformance/e-server.json --update-baseline sort/asc"#);
 
-    let commands = workflow.lines().map(str::trim).filter(|line| line.starts_with("pine-conform "));
-    let shorter = commands
-        .map(|line| line.replace("--time 3600", "--rounds 8").replace(r#""$SHARD/4" --json"#, "1/1 sort/asc --json"));
-    let ran =
-        Vec::from_iter(shorter.map(|line| project.shell(&format!("SHARD=1 GITHUB_RUN_ID=1; {line}")).exits(0).stdout));
-    assert!(ran.len() == 3 && ran[1].contains("features: lua, remote") && ran[1].contains(", runner"));
+    let commands = workflow.lines().map(str::trim).filter(|line| line.contains(" --baseline "));
+    let shorter = commands.map(|line| {
+        let line = line.replace("--time 3600", "--rounds 8").replace("http/ reload/ redis/", "sort/asc");
+        line.replace("cases --timeout 30 --name", "cases sort/asc --name")
+    });
+    let ran = Vec::from_iter(shorter.map(|line| run(&line)));
+    assert!(ran.len() == 4 && ran[1].contains("features: lua, remote") && ran[1].contains(", runner"));
+    let report = workflow.lines().find_map(|line| line.trim().strip_prefix("./pine-conform report")).unwrap();
+    let summary = run(&format!("cd out; GITHUB_STEP_SUMMARY=/dev/stdout; pine-conform report {report}"));
+    assert!(["| e |", "| e runner |", "| e server |"].iter().all(|row| summary.contains(row)), "{summary}");
 }

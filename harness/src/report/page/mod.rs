@@ -74,14 +74,14 @@ fn engine(Column { report, label, caveats }: &Column) -> Value {
 }
 
 fn sections_of((column, Column { report, .. }): (usize, &Column)) -> [Section<'_>; 3] {
-    let section = |title, is_in: fn(&CaseResult) -> bool| {
-        let cases = causes::cases(report).into_iter().filter(|result| is_in(result)).collect();
+    let section = |title, status| {
+        let cases = causes::cases(report).into_iter().filter(|result| result.status == status).collect();
         Section { title, column, causes: causes::group(report, cases) }
     };
     [
-        section("Failures", causes::is_new_failure),
-        section("Stale baseline entries", |result| result.status == Status::Stale && result.failure.is_none()),
-        section("Known failures", |result| result.status == Status::Known),
+        section("Failures", Status::Fail),
+        section("Stale baseline entries", Status::Stale),
+        section("Known failures", Status::Known),
     ]
 }
 

@@ -58,18 +58,18 @@ function tally(items, engine) {
 
 const counts = (items, engine) => tally(items, engine).flatMap(([status, count]) => [element("span", `count ${status}`, `${count} ${status}`), " "]);
 
-function block(text, classOfLine = () => "") {
+function block(text, className = "", classOfLine = () => "") {
   const lines = text.split("\n").map((line) => {
     const span = element("span", classOfLine(line), line);
     // A wrapped line goes on to the right of where it began.
     span.style.setProperty("--hang", `${Math.min(line.match(/^[-+]? */)[0].length + 2, 16)}ch`);
     return span;
   });
-  return element("pre", "", lines);
+  return element("pre", className, lines);
 }
 
 function command(text) {
-  const code = element("code", "", text);
+  const code = element("code", "", text.split(/( )/).map((word) => (word === " " ? word : element("span", "", word))));
   const copy = async ({ target }) => {
     getSelection().selectAllChildren(code);
     const isCopied = await (navigator.clipboard?.writeText(text) ?? Promise.reject()).then(() => true, () => document.execCommand("copy"));
@@ -136,7 +136,7 @@ function drawResult({ status, modes, reason, failure, cause, evidence, reproduce
     reason && element("p", "", reason),
     cause && cause !== reason && element("p", "", `Cause: ${cause}`),
     evidence && block(evidence),
-    failure?.diff && block(failure.diff, (line) => ({ "-": "pass", "+": "fail", "@": "skip" })[line[0]] ?? ""),
+    failure?.diff && block(failure.diff, "diff", (line) => ({ "-": "pass", "+": "fail", "@": "skip" })[line[0]] ?? ""),
   ];
 }
 
