@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use super::terminal::{note, say};
 use crate::model::Report;
 use crate::model::Sources;
-use crate::report::{Matrix, stored, text};
+use crate::report::{Matrix, stored};
 use crate::support::files;
 use crate::support::text::printable;
 use anyhow::{Result, anyhow, bail};
@@ -56,7 +56,7 @@ impl Args {
         if outputs.is_empty() {
             say(matrix.to_markdown().trim_end());
         } else if outputs.iter().all(|path| !path.starts_with("/dev/stdout")) {
-            text::changes(&matrix).inspect(|changes| say(changes));
+            matrix.changes().inspect(|changes| say(changes));
         }
         Ok(true)
     }

@@ -1,9 +1,11 @@
 //! What broke and what was fixed between two runs of one engine.
 
 use super::causes::{self, Cause};
+use super::matrix::Matrix;
 use super::merge::Column;
+use super::text::by_cause;
 use crate::model::{CaseResult, Status};
-use crate::support::text::counted;
+use crate::support::text::{counted, printable};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -27,6 +29,15 @@ pub(super) struct Section<'a> {
     /// The position of the column that has their results.
     pub column: usize,
     pub causes: Vec<Cause<'a>>,
+}
+
+impl Matrix<'_> {
+    /// What broke and what was fixed, for the terminal, if the reports are of two runs of one engine.
+    pub(crate) fn changes(&self) -> Option<String> {
+        let changes = between(&self.columns)?;
+        let sections = changes.sections.iter().flat_map(|section| by_cause(section.title, &section.causes));
+        Some(Vec::from_iter([printable(&changes.sentence)].into_iter().chain(sections)).join("\n"))
+    }
 }
 
 /// `None` unless the columns are named `before` and `after`, or are two of one engine, with the earlier first.

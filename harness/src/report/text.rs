@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::{self, Cause};
-use super::changes;
-use super::matrix::Matrix;
 use crate::judge::unbuilt::NOT_BUILT;
 use crate::model::verdict::modes;
 use crate::model::{CaseResult, Defect, Evidence, Feature, Identity, Incident, Level, Report, Spec, Status};
@@ -104,7 +102,7 @@ fn incident(incident: &Incident) -> String {
 }
 
 /// A line for each cause, under one that counts them.
-fn by_cause(title: &str, causes: &[Cause]) -> Vec<String> {
+pub(super) fn by_cause(title: &str, causes: &[Cause]) -> Vec<String> {
     let shown = &causes[..causes.len().min(CAUSES)];
     let Some(width) = shown.iter().map(|cause| cause.name.chars().count()).max() else { return Vec::new() };
     let names = counted(BTreeSet::from_iter(causes.iter().map(|cause| &cause.name)).len(), "cause");
@@ -119,13 +117,6 @@ fn by_cause(title: &str, causes: &[Cause]) -> Vec<String> {
         lines.push(format!("  and {} more, which `pine-conform report` lists", causes.len() - CAUSES));
     }
     lines
-}
-
-/// What broke and what was fixed, if the reports are of two runs of one engine.
-pub(crate) fn changes(matrix: &Matrix) -> Option<String> {
-    let changes = changes::between(&matrix.columns)?;
-    let sections = changes.sections.iter().flat_map(|section| by_cause(section.title, &section.causes));
-    Some(Vec::from_iter([printable(&changes.sentence)].into_iter().chain(sections)).join("\n"))
 }
 
 /// How many answers came to each end, each on a line.

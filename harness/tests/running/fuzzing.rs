@@ -25,6 +25,7 @@ fn a_finding_gives_status_1_and_a_command_that_reproduces_it() {
     let project = buggy(":");
     let ran = project.shell(&format!("{FUZZ} --rounds 200")).exits(1).says("FOUND").says("200 rounds");
     assert_eq!(project.json("summary.json")["summary"]["findings"][0]["operators"], 1);
+    project.shell("pine-conform report summary.json").exits(0).says("\n- fail `reorder-sort-");
     let command = ran.stdout.lines().find_map(|line| line.strip_prefix("reproduce: ")).unwrap();
     project.shell(command).exits(1).says("0 passed, 2 failed");
     project.shell("pine-conform run --cases 'my findings'").exits(0);

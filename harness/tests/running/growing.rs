@@ -74,7 +74,10 @@ fn requests_are_made_up_for_a_team_that_has_none() {
         project.shell(&line(&wrong)).exits(1).says("first wrong at operator \"flow::count\"");
     }
     project.write("config.json", config.to_string().replace("#words", "words.x.y"));
-    project.shell(&format!("pine-conform verify --config config.json {RIGHT}")).exits(2).warns("give one with --request");
+    project
+        .shell(&format!("pine-conform verify --config config.json {RIGHT}"))
+        .exits(2)
+        .warns("give one with --request");
 }
 
 #[test]
