@@ -227,9 +227,8 @@ impl<'a> Triage<'a> {
             candidates.sort_by_key(|candidate| !candidate.is_known);
         }
         let traits = earliest.traits();
-        let may_explain = |one: &Candidate| {
-            one.pattern.needs.is_subset(&traits) && one.pattern.may_show(earliest.mismatch.symptom)
-        };
+        let may_explain =
+            |one: &Candidate| one.pattern.needs.is_subset(&traits) && one.pattern.may_show(earliest.mismatch.symptom);
         let is_worth_it = match &cause {
             Some(cause) => self.is_saved && !cause.is_known,
             None => self.is_saved || candidates.iter().any(|one| one.is_known && may_explain(one)),

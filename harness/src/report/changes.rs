@@ -1,9 +1,11 @@
 //! What broke and what was fixed between two runs of one engine.
 
 use super::causes::{self, Cause};
+use super::matrix::Matrix;
 use super::merge::Column;
+use super::text::by_cause;
 use crate::model::{CaseResult, Status};
-use crate::support::text::counted;
+use crate::support::text::{counted, printable};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
@@ -29,6 +31,15 @@ pub(super) struct Section<'a> {
     pub causes: Vec<Cause<'a>>,
 }
 
+impl Matrix<'_> {
+    /// What broke and what was fixed, for the terminal, if the reports are of two runs of one engine.
+    pub(crate) fn changes(&self) -> Option<String> {
+        let changes = between(&self.columns)?;
+        let sections = changes.sections.iter().flat_map(|section| by_cause(section.title, &section.causes));
+        Some(Vec::from_iter([printable(&changes.sentence)].into_iter().chain(sections)).join("\n"))
+    }
+}
+
 /// `None` unless the columns are named `before` and `after`, or are two of one engine, with the earlier first.
 pub(super) fn between(columns: &[Column]) -> Option<Changes<'_>> {
     let named = |name| columns.iter().position(|column| column.report.engine == name);
@@ -42,13 +53,9 @@ pub(super) fn between(columns: &[Column]) -> Option<Changes<'_>> {
     let all = Vec::from_iter(ids.into_iter().filter_map(|id| change(before.results(id), after.results(id))));
     let cases = |kind| Vec::from_iter(all.iter().filter(|(change, _)| *change == kind).map(|(_, result)| *result));
 
-    let mut sentence = format!(
-        "From {} to {}, {} broke and {} got fixed",
-        before.label,
-        after.label,
-        counted(cases(Change::Broke).len(), "case"),
-        cases(Change::Fixed).len()
-    );
+    let (broke, fixed) = (counted(cases(Change::Broke).len(), "case"), cases(Change::Fixed).len());
+    let verb = if fixed == 1 { "was" } else { "were" };
+    let mut sentence = format!("From {} to {}, {broke} broke and {fixed} {verb} fixed", before.label, after.label);
     for (kind, words) in [
         (Change::FailsOtherwise, "Failing in another way"),
         (Change::NewlyRunAndFails, "Failing, and not run before"),

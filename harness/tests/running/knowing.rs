@@ -158,8 +158,19 @@ fn a_known_error_may_come_before_the_one_that_was_due() {
     let fails_with = |words: &str| engine(&project, "java", &format!("s/math.log(/error([[{words}]]) or (/"));
     let java = fails_with("attempt to call nil");
     let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
-    baseline["known"] = json!([{"case": "lua/math/log", "fails": "x", "defects": ["luaj-missing-math"], "reason": "x"}]);
+    baseline["known"] =
+        json!([{"case": "lua/math/log", "fails": "x", "defects": ["luaj-missing-math"], "reason": "x"}]);
     project.write("known.json", baseline.to_string());
     command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says("luaj-missing-math");
     command(&project, "verify", &format!("{} --baseline known.json", fails_with("out of memory"))).exits(1);
+}
+
+#[test]
+fn no_name_starts_a_line_as_a_command_of_a_ci_system() {
+    let sort = json!({"type_name": "reorder_sort", "order": "desc", "$metadata": {"item_input": ["score"]}});
+    let own = json!({"type_name": "transform_of_ours", "$metadata": {"item_output": ["other"]}});
+    let project = sorting(&[[1, 2]]);
+    project.write("config.json", config(json!({"::warning::x": sort, "::error::y": own})).to_string());
+    let ran = command(&project, "verify", &engine(&project, "go", SORTS_BACKWARDS)).exits(1).says(" ::error::y");
+    assert!(ran.stdout.lines().chain(ran.stderr.lines()).all(|line| !line.trim_start().starts_with("::")), "{ran:?}");
 }
