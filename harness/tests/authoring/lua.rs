@@ -105,7 +105,6 @@ fn check_warns_of_a_defect_in_the_config_of_its_own_case() {
         "gopher-lua-leading-zero-is-octal",
         "gopher-lua-number-text",
         "gopher-lua-trailing-nil-stays",
-        "lua-version",
         "luaj-dialect",
         "luaj-format-s-ignores-width",
         "luaj-signed-byte-order",

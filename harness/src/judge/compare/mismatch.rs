@@ -79,9 +79,8 @@ impl Mismatch {
         if self.symptom != Symptom::WrongResult {
             return None;
         }
-        let rows = |side: &Value| {
-            Vec::from_iter(side.get("output").get("items").as_list()?.iter().map(Value::to_string)).into()
-        };
+        let rows =
+            |side: &Value| Vec::from_iter(side.get("output").get("items").as_list()?.iter().map(spelt_alike)).into();
         let (Some(mut right), Some(mut got)): (Option<Vec<String>>, Option<Vec<String>>) =
             (rows(&self.expected), rows(&self.actual))
         else {
@@ -114,6 +113,18 @@ impl Mismatch {
     /// The engine's own error, if it gave one.
     pub(crate) fn engine_message(&self) -> Option<&str> {
         self.actual.get("error").get("message").as_str()
+    }
+}
+
+/// The same text for a value however its numbers were spelt, such as `1e+17` and `100000000000000000`.
+fn spelt_alike(value: &Value) -> String {
+    match (value.as_f64(), value.as_list(), value.as_map()) {
+        (Some(number), ..) => format!("{number:?}"),
+        (_, Some(list), _) => format!("{:?}", Vec::from_iter(list.iter().map(spelt_alike))),
+        (_, _, Some(map)) => {
+            String::from_iter(map.iter().map(|(key, entry)| format!("{key:?}: {},", spelt_alike(entry))))
+        }
+        _ => value.to_string(),
     }
 }
 
