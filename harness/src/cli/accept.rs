@@ -175,9 +175,10 @@ impl Args {
         let own = case.path.clone().filter(|path| path.starts_with(&self.folder));
         // A team's own file keeps what they put in it. A new one gets no address or secret.
         let copy = Case::parse(&case.id, text).map_err(anyhow::Error::msg)?;
-        let text = &if own.is_some() { text.to_owned() } else { case_without_secrets(&copy) };
+        let [shown_old, shown_new] = [case, &copy].map(case_without_secrets);
+        let text = if own.is_some() { text } else { &shown_new };
         let path = own.unwrap_or_else(|| self.folder.join(format!("{}.json", case.id)));
-        let mut diff = diff_lines(&printable(&path.to_string_lossy()), &case.source, text);
+        let mut diff = diff_lines(&printable(&path.to_string_lossy()), &shown_old, &shown_new);
         if diff.len() > DIFF_LINES && case.path.is_none() {
             diff.splice(DIFF_LINES.., [format!("[{} more lines]", diff.len() - DIFF_LINES)]);
         }

@@ -1,5 +1,6 @@
 //! What every command that judges has in common: its reports, its last words and its exit status.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -58,15 +59,7 @@ impl Done {
 impl Reporting {
     /// Does the work, and gives whether it came to status 0. The error is for status 2.
     pub fn judge(&self, command: &str, work: impl FnOnce() -> Result<Done>) -> Result<bool> {
-        // An earlier run's green report must not outlive this one, however this one ends.
-        let unfinished = Done::failed(command, &anyhow::anyhow!("the run did not finish"));
-        let mut checked = Ok(());
-        for (path, kind) in self.outputs() {
-            let is_stale = path.is_file() && !path.starts_with("/dev");
-            let clear = |()| if is_stale { files::write(path, kind, &render(&unfinished, kind)?) } else { Ok(()) };
-            checked = checked.and(files::check_output(path, kind).and_then(clear));
-        }
-        checked?;
+        self.clear(command, "the run did not finish")?;
 
         let (mut done, has_run) =
             work().map_or_else(|error| (Done::failed(command, &error), false), |done| (done, true));
@@ -89,6 +82,33 @@ impl Reporting {
             Standing::Checked if faults.is_empty() => Ok(true),
             Standing::Checked => bail!("{}", faults.join("\n")),
             Standing::Unchecked(reasons) => bail!("{}", [reasons, faults].concat().join("\n")),
+        }
+    }
+
+    /// An earlier run's green report must not outlive this one, however this one ends.
+    fn clear(&self, command: &str, why: &'static str) -> Result<()> {
+        let unfinished = Done::failed(command, &anyhow::anyhow!(why));
+        let mut checked = Ok(());
+        for (path, kind) in self.outputs() {
+            let is_stale = path.is_file() && !path.starts_with("/dev");
+            let clear = |()| if is_stale { files::write(path, kind, &render(&unfinished, kind)?) } else { Ok(()) };
+            checked = checked.and(files::check_output(path, kind).and_then(clear));
+        }
+        checked
+    }
+
+    /// Clears the reports that a command line names, though it could not be parsed.
+    pub fn after_a_usage_error(words: &[OsString]) {
+        let value = |flag: &str| {
+            let joined =
+                words.iter().find_map(|word| Some(word.to_str()?.strip_prefix(flag)?.strip_prefix('=')?.into()));
+            joined.or_else(|| words.iter().skip_while(|word| *word != flag).nth(1).map(PathBuf::from))
+        };
+        let command = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
+        if ["run", "verify", "audit", "fuzz", "soak"].contains(&command) {
+            let reporting = Self { json: value("--json"), junit: value("--junit"), allow_unjudged: false };
+            // A file of another kind stays, and the usage error is all that there is to say.
+            let _ = reporting.clear(command, "the command line was wrong");
         }
     }
 

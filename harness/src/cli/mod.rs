@@ -54,7 +54,13 @@ seen, even once. 2 for anything else.";
 
 pub fn main() -> ExitCode {
     crate::support::files::start_command();
-    let outcome = Cli::parse_from(arguments()).command.run();
+    let cli = Cli::try_parse_from(arguments()).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            judging::Reporting::after_a_usage_error(&Vec::from_iter(arguments()));
+        }
+        error.exit()
+    });
+    let outcome = cli.command.run();
     match outcome.and_then(|is_as_expected| terminal::check_stdout().map(|()| is_as_expected)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

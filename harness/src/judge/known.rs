@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pine_reference::StorageMode;
 
 use super::baseline::Entry;
-use super::compare::Mismatch;
+use super::compare::{Difference, Mismatch};
 use crate::model::{Defect, Failure, Pattern, Relation, Symptom};
 
 /// A failure of one engine that does not fail its run.
@@ -60,7 +60,12 @@ impl Pattern {
             Relation::Like { shape, gist } => *shape == mismatch.shape() && *gist == mismatch.gist(),
             Relation::WithinOperator | Relation::Rounded => true,
         };
+        let is_near = |share: f64, Difference { expected, got, .. }: &Difference| {
+            let numbers = expected.parse::<f64>().ok().zip(got.parse::<f64>().ok());
+            numbers.is_some_and(|(expected, got)| (expected - got).abs() <= share * expected.abs())
+        };
         is_related
+            && self.within.is_none_or(|share| mismatch.differences.iter().all(|one| is_near(share, one)))
             && self.may_show(mismatch.symptom)
             && self.needs.is_subset(traits)
             && mismatch.engine_message().unwrap_or_default().contains(&self.says)

@@ -444,7 +444,9 @@ impl fmt::Display for CannotTell {
             CannotTell::NothingToCompare => {
                 f.write_str("there is no replay, and no other engine or mode to compare with")
             }
-            CannotTell::Unsteady => f.write_str("there is no replay, and the answer changes from run to run"),
+            CannotTell::Unsteady => f.write_str(
+                "an answer of your own operators changes from run to run; `audit` tells a clock from leaked state",
+            ),
             CannotTell::AfterOpenGround => {
                 f.write_str("the engines differ after a random or inexact value, so they cannot be compared")
             }

@@ -71,6 +71,8 @@ pub struct Run {
     pub trace: Option<Vec<TraceEntry>>,
     /// The caller's request as the engine left it, if the job asked for that.
     pub request_after: Option<Value>,
+    /// Where engines are compared: what Redis held after this request, if that was the only one.
+    pub(crate) redis: Option<Value>,
     /// In an audit: the first repeat of the request that got another answer.
     pub(crate) other: Option<Box<Run>>,
     /// In an audit: the text of its result after the last step, if that is not what it was at first.
@@ -139,6 +141,14 @@ impl PartialEq for Observation {
 }
 
 impl Observation {
+    /// Its runs. If there is only one, that has what it left in Redis.
+    pub(crate) fn into_runs(mut self) -> Vec<Run> {
+        if let [only] = &mut self.runs[..] {
+            only.redis = serde_json::to_value(&self.redis).and_then(serde_json::from_value).ok();
+        }
+        self.runs
+    }
+
     /// Takes a service's port out of messages, so that they are the same on every run.
     pub(crate) fn hide_port(&mut self, port: u16) {
         let hide = |text: &mut String| *text = text.replace(&format!("127.0.0.1:{port}"), "127.0.0.1:0");
@@ -165,6 +175,7 @@ impl From<Outcome> for Run {
             http: Row::new(),
             trace: None,
             request_after: None,
+            redis: None,
             other: None,
             changed_later: None,
         }

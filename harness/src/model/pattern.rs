@@ -25,6 +25,8 @@ pub(crate) struct Pattern {
     /// How what the engine has at every difference starts.
     #[serde(default)]
     pub gives: String,
+    /// If set, every difference is between two numbers, and is at most this share of the right one.
+    pub within: Option<f64>,
     /// Whether it shows only on some runs of one input.
     #[serde(default)]
     pub racy: bool,

@@ -36,6 +36,8 @@ impl<'a> Batches<'a> {
     /// A runner starts a process for each request, so batches would only keep its jobs from running side by side.
     pub fn of(&self, mut lines: impl Iterator<Item = Result<Line>>) -> impl Iterator<Item = Result<Vec<Line>>> {
         let takes_several = self.subjects.iter().any(|subject| subject.identity.features.contains(&Feature::Adapter));
+        // To compare what a request writes to Redis, it must have that to itself.
+        let takes_several = takes_several && !(self.subjects.len() > 1 && self.scenario.writes_to_redis());
         let mut fault = None;
         std::iter::from_fn(move || {
             let (mut batch, mut bytes) = (Vec::new(), 0);

@@ -15,7 +15,7 @@ use super::{replay, witness};
 use crate::engine::BODY_BYTES;
 use crate::judge::oracle::Loaded;
 use crate::judge::{CannotTell, Judge, Player, Record, Subject, Verdict, compare};
-use crate::model::{Feature, Observation, Outcome, Run, Scenario, Trial};
+use crate::model::{Feature, Outcome, Run, Scenario, Trial};
 
 const COMPARED: &str = "by comparing modes and engines";
 const COMPARED_AND_PLAIN: &str = "by comparing modes and engines, and by the reference with stand-ins";
@@ -51,7 +51,7 @@ impl ByReference<'_> {
             return if is_several && self.pipeline.is_some() { self.in_halves(lost, player) } else { Ok(vec![lost]) };
         }
 
-        let Observation { runs, circumstances, .. } = observation;
+        let (circumstances, runs) = (observation.circumstances.clone(), observation.into_runs());
         let (subject, mut loaded, mut records) = (player.subject(trial), None, Vec::new());
         for (position, (request, run)) in trial.requests().into_iter().zip(runs).enumerate() {
             if !is_several && position != own {
@@ -247,7 +247,12 @@ fn are_alike(one: &Record, other: &Record, player: Player) -> bool {
     // `==` takes negative zero for zero, and the comparator a rounded number for one that was expected as a float.
     let same = |a: &_, b: &_| compare::differences("", a, b).is_empty() && compare::differences("", b, a).is_empty();
     let same_run = |a: &Run, b: &Run| match (&a.outcome, &b.outcome) {
-        _ if a.warnings != b.warnings || !a.snapshots.is_empty() || !b.snapshots.is_empty() => false,
+        _ if (&a.warnings, &a.redis) != (&b.warnings, &b.redis)
+            || !a.snapshots.is_empty()
+            || !b.snapshots.is_empty() =>
+        {
+            false
+        }
         (Outcome::Output(a), Outcome::Output(b)) => same(a, b),
         (a, b) => a == b,
     };

@@ -9,7 +9,8 @@ use anyhow::Result;
 use pine_reference::{StorageMode, Value};
 
 use super::foreign::Foreign;
-use super::{replay, witness};
+use super::replay::{self, Deed};
+use super::witness;
 use crate::judge::{CannotTell, Mismatch, Player, Record, Verdict, compare};
 use crate::model::{Alternative, ExpectedError, ExpectedPhase, Outcome, Run, Symptom, Trial};
 
@@ -44,7 +45,7 @@ impl Comparison<'_> {
     ) -> Result<Record> {
         let (own, Some(run)) = (self.played.only(record.position), record.run.clone()) else { return Ok(record) };
         let (other, own) = (Arc::new(Trial { engine, storage, ..own.clone() }), Arc::new(own));
-        let ask = |trial: &Arc<Trial>| anyhow::Ok(self.player.play(trial)?.runs.swap_remove(0));
+        let ask = |trial: &Arc<Trial>| anyhow::Ok(self.player.play(trial)?.into_runs().swap_remove(0));
         let seen = self.earlier.iter().find(|seen| {
             let is_same_request = seen.position == record.position && seen.trial.parts == record.trial.parts;
             is_same_request && (seen.trial.engine, seen.trial.storage) == (engine, storage)
@@ -99,17 +100,23 @@ impl Comparison<'_> {
             return compare::judge_outcome(from_ref(&expected), &other.outcome)
                 .map_or(Compared::Same, Compared::Different);
         };
+        let [ones, others] = [one, other].map(|run| run.redis.clone().map(|keys| Value::map([("redis", keys)])));
+        let in_redis = ones.zip(others).and_then(|(ones, others)| apart(&ones, &others));
         let deeds = |run| Option::<Vec<_>>::from_iter(self.real.iter().map(|own| replay::deed(self.config, own, run)));
         if let Some((ones, others)) = deeds(one).zip(deeds(other)).filter(|_| !self.real.is_empty()) {
             let parted =
                 ones.iter().zip(&others).find_map(|(one, other)| Some((one, other, apart(&one.wrote, &other.wrote)?)));
+            let read_alike = |one: &Deed, other: &Deed| compare::differences("", &one.read, &other.read).is_empty();
             return match parted {
-                None => Compared::Same,
-                Some((one, other, _)) if !compare::differences("", &one.read, &other.read).is_empty() => Compared::Open,
+                None if in_redis.is_some() && !ones.iter().zip(&others).all(|(one, other)| read_alike(one, other)) => {
+                    Compared::Open
+                }
+                None => in_redis.map_or(Compared::Same, Compared::Different),
+                Some((one, other, _)) if !read_alike(one, other) => Compared::Open,
                 Some((.., mismatch)) => Compared::Different(mismatch),
             };
         }
-        match apart(expected, actual) {
+        match apart(expected, actual).or(in_redis) {
             None => Compared::Same,
             Some(_) if !self.real.is_empty() && witness::differ_in_last_digits(expected, actual) => Compared::Open,
             Some(mismatch) => Compared::Different(witness::hide(mismatch)),

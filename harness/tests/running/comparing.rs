@@ -72,3 +72,23 @@ fn a_param_that_the_reference_lacks_is_compared() {
     command(&project, "verify", &format!("{one} {same} --real-operators")).exits(0);
     command(&project, "verify", &format!("{one} {other} --real-operators")).exits(1).says("THEY DIFFER");
 }
+
+#[test]
+fn what_a_request_leaves_in_redis_is_compared() {
+    if which::which("redis-server").is_err() {
+        return eprintln!("skipped: redis-server is not installed");
+    }
+    let set = json!({"type_name": "transform_redis_set", "resource_name": "r", "key_prefix": "seen:",
+        "$metadata": {"common_input": ["user", "page"]}});
+    let mut config = config(json!({"remember": set}));
+    config["resource_config"] = json!({"r": {"type": "redis_connection", "params": {"addr": "127.0.0.1:0"}}});
+    let project = project(&config);
+    project.write("request.json", "{\"common\": {\"user\": \"u\", \"page\": \"p\"}}\n".repeat(2));
+    let (first, same, other) =
+        (engine(&project, "first", ""), engine(&project, "same", ""), engine(&project, "other", "s/seen:/saw:/"));
+    command(&project, "verify", &format!("{first} {same} --real-operators")).exits(0);
+    command(&project, "verify", &format!("{first} {other} --real-operators"))
+        .exits(1)
+        .says("THEY DIFFER")
+        .says("saw:u");
+}

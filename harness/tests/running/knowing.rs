@@ -1,5 +1,6 @@
 //! A known failure explains only its own symptom, and only on its own engine.
 
+use pine_conform::model::Defect;
 use serde_json::{Value, json};
 
 use crate::pipelines::{command, config, lua, project};
@@ -173,4 +174,32 @@ fn no_name_starts_a_line_as_a_command_of_a_ci_system() {
     project.write("config.json", config(json!({"::warning::x": sort, "::error::y": own})).to_string());
     let ran = command(&project, "verify", &engine(&project, "go", SORTS_BACKWARDS)).exits(1).says(" ::error::y");
     assert!(ran.stdout.lines().chain(ran.stderr.lines()).all(|line| !line.trim_start().starts_with("::")), "{ran:?}");
+}
+
+#[test]
+fn a_rough_power_explains_only_a_small_error() {
+    let project = project(&config(json!({"op": lua("return math.exp(x)", json!(["x"]), "id")})));
+    project.write("request.json", r#"{"common": {}, "items": [{"x": 0.5}]}"#);
+    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
+    baseline["known"] = json!([{"case": "lua/math/exp", "fails": "x", "defects": ["luaj-rough-power"], "reason": "x"}]);
+    project.write("known.json", baseline.to_string());
+    for (factor, status) in [("1.00001", 0), ("1.01", 1)] {
+        let java = engine(&project, "java", &format!("s/math.exp(/{factor} * &/"));
+        command(&project, "verify", &format!("{java} --baseline known.json")).exits(status);
+    }
+}
+
+#[test]
+fn a_known_wrong_order_is_known_however_the_engine_spells_its_numbers() {
+    let shuffle = json!({"type_name": "reorder_shuffle_by_salt", "$metadata": {"item_input": ["id"]}});
+    let project = project(&config(json!({"op": shuffle})));
+    project.write("request.json", r#"{"common": {}, "items": [{"id": 5e-324}, {"id": 1e17}]}"#);
+    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
+    let defect = Defect::all().iter().find(|defect| defect.case == "text/display-least-double").unwrap();
+    baseline["known"] = json!([{"case": defect.case, "fails": "x", "defects": [defect.name], "reason": "x"}]);
+    project.write("known.json", baseline.to_string());
+    let sorts = r#"/5e-324/{s/reorder_shuffle_by_salt\\"/reorder_sort\\",\\"order\\":\\"asc\\"/; s/1e+*17/100000000000000000/}"#;
+    let java = engine(&project, "java", sorts);
+    command(&project, "verify", &java).exits(1);
+    command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says(&defect.name);
 }

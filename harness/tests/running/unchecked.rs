@@ -136,3 +136,12 @@ fn a_report_holds_the_data_of_failing_cases_only() {
     project.run("").exits(1);
     assert!(project.read("report.json").contains("shown") && !project.read("report.json").contains("private"));
 }
+
+#[test]
+fn a_green_report_does_not_outlive_a_wrong_command_line() {
+    let project = Project::new(&[]);
+    project.shell("pine-conform run size/ --json report.json --junit=report.xml").exits(0);
+    project.shell("pine-conform run size/ --json report.json --junit=report.xml --levle must").exits(2);
+    assert_eq!(project.json("report.json")["error"], "the command line was wrong");
+    assert!(project.read("report.xml").contains("the command line was wrong"));
+}

@@ -5,9 +5,9 @@ use std::net::Ipv4Addr;
 use pine_reference::Value;
 
 /// The last word of a key that holds one, as in `db_host` and `apiToken`.
-const WORDS: [&str; 16] = [
+const WORDS: [&str; 17] = [
     "host", "hosts", "port", "ip", "uri", "uris", "server", "servers", "broker", "brokers", "socket", "auth", "pass",
-    "pwd", "url", "urls",
+    "pw", "pwd", "url", "urls",
 ];
 /// The end of such a key, however its words are joined. No harmless word ends in one of these.
 const ENDINGS: [&str; 20] = [
