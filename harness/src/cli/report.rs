@@ -69,12 +69,13 @@ impl Args {
             for path in paths.unwrap_or_default() {
                 match stored::load(&path) {
                     Ok(loaded) => {
-                        let is_named = loaded.len() == 1;
+                        let is_alone = loaded.len() == 1;
                         for mut report in loaded {
-                            let own =
-                                |name| if is_named { format!("{name}") } else { format!("{name} {}", report.engine) };
                             report.family = Some(report.engine.clone());
-                            report.engine = name.map_or(report.engine.clone(), own);
+                            if let Some(name) = name {
+                                report.engine =
+                                    if is_alone { name.to_owned() } else { format!("{name} {}", report.engine) };
+                            }
                             reports.push((path.clone(), report));
                         }
                     }

@@ -13,7 +13,7 @@ const SPY: &str = "--adapter 'sh spy.sh' --timeout 120";
 
 /// Every command, with its arguments if it drives an engine or saves a config. What it writes goes in `out`.
 const COMMANDS: &[(&str, Option<&str>)] = &[
-    ("run", Some("--cases cases --spec spec.md --json out/run.json --junit out/run.xml SPY")),
+    ("run", Some("--cases cases --spec spec.md --json out/run.json --junit out/run.xml --out out/bug SPY")),
     ("verify", Some("--config config.json --request request.json --out out SPY")),
     ("audit", Some("--config config.json --built-in --law survives --out out --json out/audit.json SPY")),
     ("fuzz", Some("--config config.json --request request.json --rounds 3 --out out --json out/fuzz.json SPY")),
