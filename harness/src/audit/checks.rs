@@ -350,7 +350,8 @@ fn mutation(runs: &Runs, setups: &[Setup]) -> Checked {
 
 /// What grows with each life, beyond what it does without the operator, and by how much. The first half is for warming up.
 fn leak(own: &[Held], idle: &[Held]) -> Option<(&'static str, f64)> {
-    let measures: [(_, fn(&Held) -> f64); 3] =
+    type Measure = fn(&Held) -> f64;
+    let measures: [(_, Measure); 3] =
         [("threads", |held| held.threads), ("open files", |held| held.files), ("bytes", |held| held.bytes)];
     measures.into_iter().find_map(|(what, of)| {
         let growth = |held: &[Held]| match &held[held.len() / 2..] {

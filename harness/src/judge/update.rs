@@ -100,8 +100,8 @@ impl Baseline {
         self.known = merged(after.iter(), suite);
         if !how.only_remove {
             self.profile = identity.profile;
-            // These two say how and where the engine was run, and nothing of the engine.
-            let circumstances = [Feature::Runner, Feature::RedisServer];
+            // These say how and where the engine was run, and nothing of the engine.
+            let circumstances = [Feature::Runner, Feature::RedisServer, Feature::Audit];
             self.features.extend(identity.features.iter().filter(|feature| !circumstances.contains(feature)));
             self.suite = pine_spec_cases::VERSION.to_owned();
         }

@@ -113,7 +113,7 @@ fn in_circles(source: &Path) -> Vec<PathBuf> {
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     for source in ["src", "../reference/src"] {
-        assert_eq!(in_circles(Path::new(source)), [Path::new(""); 0]);
+        assert_eq!(in_circles(Path::new(source)), Vec::<PathBuf>::new());
     }
 }
 

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 
 use crate::model::config::{declared, kind, operators};
 
+/// Whether the order of two operators can show in a result.
+type Clash<'a> = &'a dyn Fn(&str, &str) -> bool;
+
 /// One message for the Recalls, and one for Redis. `names` are the operators in pipeline order.
 pub(super) fn find(config: &Value, names: &[&str], engine: &Engine) -> Vec<String> {
     let entry = |name: &str| &config["pipeline_config"]["operators"][name];
@@ -17,7 +20,7 @@ pub(super) fn find(config: &Value, names: &[&str], engine: &Engine) -> Vec<Strin
             && is_same("resource_name")
             && is_same("key_prefix")
     };
-    let kinds: [(&dyn Fn(&str, &str) -> bool, &str); 2] = [
+    let kinds: [(Clash, &str); 2] = [
         (&|a, b| is_recall(a) && is_recall(b), "may add their rows in either order"),
         (&share_a_key, "may use one key of Redis in either order"),
     ];
