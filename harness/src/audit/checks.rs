@@ -1,25 +1,27 @@
 //! How each law is checked.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use pine_reference::{OperatorType, StorageMode};
 use serde_json::Value;
 
 use super::answer::Part;
-use super::data::{self, Base, Frame, MOST_ROWS, kinds, request};
+use super::data::{self, Base, Frame, MARK, MOST_ROWS, kinds, request};
 use super::evidence::{ONCE, UNSTEADY};
 use super::faults;
 use super::inputs::Inputs;
 use super::law::Law;
-use super::operator::Setup;
-use super::runs::{Breach, Checked, Runs, Stop, Test};
+use super::operator::{NO_STAMP, Setup};
+use super::runs::{Breach, Checked, Runs, Seen, Stop, Test};
 use crate::judge::Difference;
 use crate::model::config::{Field, Side, kind};
 use crate::model::{Auditing, Feature, Held};
 
 /// A clock may show only whole seconds.
 const TICK: Duration = Duration::from_millis(1050);
+/// How often one request is sent, to see whether the operator makes a random choice.
+const CHANCES: usize = 200;
 /// Requests that run at once have this many rows, and each is repeated this often or for a second.
 const BUSY_ROWS: usize = 60;
 const REPEATS: u32 = 5000;
@@ -31,6 +33,8 @@ const SLACK: Held = Held { threads: 0.4, files: 0.4, bytes: 32.0 * 1024.0 };
 /// The fields of the pipeline. Those that no sample has and no operator wrote are guessed.
 pub(super) struct Fields {
     pub all: Frame,
+    /// Those of each sample, with all its rows.
+    pub samples: Vec<Frame>,
     pub guessed: Vec<Field>,
 }
 
@@ -50,7 +54,9 @@ impl<'a> Checks<'a> {
     pub fn new(runs: Runs<'a>, inputs: &'a Inputs, fields: &'a Fields) -> Self {
         let (base, mut requests) = (Base::new(&inputs.frames[0]), Vec::new());
         let plain = [request(&base.0)].into_iter().chain(inputs.frames.iter().map(request));
-        for request in plain.chain(base.neighbours(&inputs.frames)).chain(base.edges()) {
+        for request in
+            plain.chain(base.neighbours(&inputs.frames)).chain(base.edges()).chain([data::corners(&inputs.frames)])
+        {
             requests.extend((!requests.contains(&request)).then_some(request));
         }
         let all = Setup { watched: runs.has(Feature::Adapter), ..Setup::new("in row mode", requests) };
@@ -61,10 +67,11 @@ impl<'a> Checks<'a> {
     pub fn survey(&mut self) -> Checked {
         let start = Instant::now();
         match self.runs.once(&self.all).and_then(|first| {
+            let each = start.elapsed() / self.all.requests.len() as u32;
             if !self.runs.operator.is_built_in() {
                 std::thread::sleep(TICK.saturating_sub(start.elapsed()));
             }
-            Ok(self.runs.pairs(&first, &self.runs.play(&self.all)?).into_keys().collect())
+            self.unsteady(&first, each)
         }) {
             Ok(unsteady) => self.runs.unsteady = unsteady,
             Err(Stop::Broken(breach)) if self.disorder.is_none() => {
@@ -76,6 +83,22 @@ impl<'a> Checks<'a> {
             Err(stop) => return Err(stop),
         }
         Ok(())
+    }
+
+    /// A random choice may be rare, so the second process also gets the first request many times over. State can change
+    /// those answers too, but then does so alike in a third process. `each` is about how long a request takes.
+    fn unsteady(&self, first: &Seen, each: Duration) -> Checked<BTreeSet<Part>> {
+        let affordable = (self.runs.timeout() / 3).div_duration_f64(each) as usize;
+        let (count, mut longer) = (self.all.requests.len(), self.all.clone());
+        let more = if self.runs.has(Feature::Adapter) { affordable.min(CHANCES) } else { 0 };
+        longer.requests.resize(count + more, self.all.requests[0].clone());
+        let (mut second, mut parts) = (self.runs.play(&longer)?, BTreeSet::new());
+        if second.answers[count..].iter().any(|answer| !self.runs.differences(&second.answers[0], answer).is_empty()) {
+            parts.extend(self.runs.pairs(&second, &self.runs.play(&longer)?).into_keys());
+        }
+        second.answers.truncate(count);
+        parts.extend(self.runs.pairs(first, &second).into_keys());
+        Ok(parts)
     }
 
     pub fn disorder(&self) -> Option<&Breach> {
@@ -196,6 +219,7 @@ impl<'a> Checks<'a> {
             &self.base.spread(1),
             &self.inputs.frames[self.inputs.frames.len() - 1],
             &self.base.spread(2),
+            &self.base.with_common_zeros(),
         ];
         let requests = frames.iter().enumerate().map(|(number, frame)| data::with_rows(frame, BUSY_ROWS - number));
         let audit = Auditing { repeats: REPEATS, lives: 0 };
@@ -253,6 +277,11 @@ impl<'a> Checks<'a> {
             extra.extend(own);
             with.push(request(&extra));
         }
+        for (sample, own) in self.fields.samples.iter().zip(&self.inputs.frames) {
+            let both = Frame::from_iter(sample.clone().into_iter().chain(own.clone()));
+            with.push(request(&both));
+            without.push(data::with_rows(own, data::rows(&with[with.len() - 1]).len()));
+        }
         [Setup::new("with only its inputs", without), Setup::new("with other fields", with)]
     }
 
@@ -277,6 +306,21 @@ impl<'a> Checks<'a> {
 
     fn mutation(&self) -> Checked {
         self.in_both_modes(mutation)?;
+        if kind(&self.runs.operator.entry) == OperatorType::Recall && self.runs.has(Feature::Adapter) {
+            let [mut stamped, mut plain] = [0, 0].map(|first| self.all.requests[first].clone());
+            for (request, is_skipped) in [(&mut stamped, false), (&mut plain, true)] {
+                (request["common"][MARK], request["common"][NO_STAMP]) = ((-1).into(), is_skipped.into());
+            }
+            let label = "after a request in which a later operator wrote to its rows";
+            let setup = Setup { stamps: true, ..Setup::new(label, vec![stamped, plain]) };
+            if let Some(answer) = self.runs.play(&setup)?.answers.last()
+                && data::rows(&answer.result).iter().any(|row| row[MARK] == -1)
+            {
+                let difference = Difference::new("", "added rows that are the request's own", "rows that it keeps");
+                let shown = format!("request 2 gives {}", answer.in_words());
+                return Err(Stop::broken(difference, vec![(setup, shown)], None));
+            }
+        }
         self.needs_audit()
     }
 

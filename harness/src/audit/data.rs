@@ -56,6 +56,22 @@ pub(super) fn with_rows(frame: &Frame, count: usize) -> Value {
     json!({"common": cells(Side::Common, 0), "items": items})
 }
 
+/// A request whose rows have the least and the greatest number of each field, in every combination for up to six fields.
+pub(super) fn corners(frames: &[Frame]) -> Value {
+    let (mut corners, mut bit) = (Base::new(&frames[0]).0, 0);
+    for (field, column) in corners.iter_mut().filter(|(field, _)| field.side == Side::Item) {
+        let mut numbers = Vec::from_iter(
+            frames.iter().filter_map(|frame| frame.get(field)).flatten().filter(|cell| cell.is_number()),
+        );
+        numbers.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).expect("JSON has no NaN"));
+        if let (Some(&least), Some(&greatest)) = (numbers.first(), numbers.last()) {
+            *column = [vec![least.clone(); 1 << bit], vec![greatest.clone(); 1 << bit]].concat();
+            bit = (bit + 1) % 6;
+        }
+    }
+    request(&corners)
+}
+
 /// A column of each type that a field might have.
 pub(super) fn kinds() -> [Vec<Value>; 7] {
     let column = |value: fn(u32) -> Value| [7, 3, 10, 1, 8, 5].map(value).to_vec();
@@ -148,6 +164,15 @@ impl Base {
     /// Every field has other values, which differ from row to row.
     pub fn spread(&self, step: u32) -> Frame {
         self.with(None, |value, row| changed(value, step + row as u32))
+    }
+
+    /// As unlike itself as it can be for the whole request, with the same rows.
+    pub fn with_common_zeros(&self) -> Frame {
+        let mut frame = self.0.clone();
+        for (_, column) in frame.iter_mut().filter(|(field, _)| field.side == Side::Common) {
+            column[0] = zero(&column[0]);
+        }
+        frame
     }
 
     /// For each field, a request that differs only in that one. A cache whose key forgets the field takes it for the base.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::answer::{Answer, mark};
-use super::data::{self, Base, Frame, first_guess, frame_of, kinds, rows};
+use super::data::{self, Base, Frame, MOST_ROWS, first_guess, frame_of, kinds, rows};
 use super::operator::Setup;
 use super::runs::{Breach, Checked, Runs, Stop};
-use crate::model::config::Field;
+use crate::model::config::{Field, Side};
 use crate::support::text::digest;
 
 /// About how many bytes of results one job may have. Its reply holds each several times.
@@ -92,8 +92,16 @@ impl Known {
             for column in written.values_mut().filter(|column| column.iter().any(Value::is_f64)) {
                 column.iter_mut().for_each(|cell| *cell = cell.as_f64().map_or(cell.take(), Value::from));
             }
-            self.written.extend(written.keys().cloned());
-            frame.extend(written);
+            for (field, column) in written {
+                match frame.get_mut(&field).filter(|_| field.side == Side::Item && !added.is_empty()) {
+                    // A Recall's rows come after those that there were.
+                    Some(earlier) => earlier.extend(column.into_iter().take(MOST_ROWS.saturating_sub(earlier.len()))),
+                    None => {
+                        self.written.insert(field.clone());
+                        frame.insert(field, column);
+                    }
+                }
+            }
             inputs.batch = inputs.batch.min(JOB_BYTES / answer.result.to_string().len()).max(2);
         }
         inputs.frames.swap(0, seen.answers.iter().position(Answer::is_result).unwrap_or(0));

@@ -63,7 +63,7 @@ impl Team {
             let runs = Runs::new(operator, player, &trial, 32);
             inputs.push(if is_needed { known.advance(&runs, &self.config)? } else { Inputs::default() });
         }
-        let mut all = BTreeMap::from_iter(known.frames.into_iter().rev().flatten());
+        let mut all = BTreeMap::from_iter(known.frames.iter().cloned().rev().flatten());
         let contract = Side::ALL.into_iter().flat_map(|side| {
             let names = self.config["flow_contract"][format!("{side}_input")].as_array().into_iter().flatten();
             names.filter_map(Value::as_str).map(move |name| side.field(name))
@@ -72,7 +72,7 @@ impl Team {
             self.operators.iter().flat_map(|operator| operator.inputs.iter().chain(&operator.outputs)).cloned();
         let guessed = Vec::from_iter(contract.chain(declared).filter(|field| !all.contains_key(field)));
         all.extend(guessed.iter().map(|field| (field.clone(), first_guess(field, &self.config))));
-        Ok((inputs, Fields { all, guessed }))
+        Ok((inputs, Fields { all, samples: known.frames, guessed }))
     }
 }
 

@@ -7,10 +7,12 @@ use serde_json::value::to_raw_value;
 use serde_json::{Map, Value, json};
 
 use super::data::{MARK, fields};
-use crate::model::config::{Field, Side, declared, is_built_in};
+use crate::model::config::{ADDED, Field, Side, declared, insert_after, is_built_in};
 use crate::model::{Auditing, Scenario};
 
 const LUA: &str = "transform_by_lua";
+/// The guard of the operator that [stamps](Setup::stamps) the rows.
+pub(super) const NO_STAMP: &str = "_audit_no_stamp";
 
 #[derive(Clone)]
 pub(crate) struct Operator {
@@ -37,6 +39,9 @@ pub(super) struct Setup {
     pub shards: Option<usize>,
     /// Whether to show snapshots, and each request afterwards.
     pub watched: bool,
+    /// Whether a later operator copies the common field [`MARK`] to every row. Go lets it write to the very maps that a
+    /// Recall handed over.
+    pub stamps: bool,
     pub closes_twice: bool,
     pub audit: Auditing,
     /// Outputs to leave out of the result.
@@ -140,6 +145,11 @@ impl Operator {
         };
         case["config"]["pipeline_config"] = json!({"operators": {&self.name: entry}});
         case["config"]["pipeline_group"] = json!({"main": {"pipeline": [self.name]}});
+        if setup.stamps {
+            let stamp = json!({"type_name": "transform_copy", "direction": "common_to_item", "skip": [NO_STAMP],
+                "$metadata": {"common_input": [MARK, NO_STAMP], "item_output": [MARK]}});
+            insert_after(&mut case["config"], &self.name, &format!("{}{ADDED}stamp", self.name), stamp);
+        }
         case["config"]["flow_contract"] =
             json!({"common_output": shown(Side::Common), "item_output": shown(Side::Item)});
 

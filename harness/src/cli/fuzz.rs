@@ -86,6 +86,12 @@ impl Args {
 
         let (bar, mut told) = (progress(self.rounds.map(|rounds| rounds.div_ceil(campaign.shard.count))), 0);
         let subjects = Subject::all(&targets, &baselines, driving.timeout)?;
+        for subject in subjects.iter().filter(|_| own.is_none()) {
+            let (unbuilt, name) = (subject.unbuilt().join(", "), subject.driver.name());
+            if !unbuilt.is_empty() {
+                say(printable(&format!("left out, since {name} has not built them: {unbuilt}")));
+            }
+        }
         let (mut ledger, summary) = campaign.ledger(&subjects, |summary| {
             for found in &summary.findings[std::mem::replace(&mut told, summary.findings.len())..] {
                 bar.suspend(|| say(announcement(found)));

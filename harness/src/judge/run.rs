@@ -156,7 +156,9 @@ impl Cases<'_> {
         {
             // The skip is fair only if the lack itself fails this run, or is known.
             let is_told = self.runs.iter().any(|(case, _)| case.id.strip_prefix(BUILT) == Some(&type_name));
-            let is_skipped = is_told || player.subject(trial).unbuilt().contains(&&*type_name);
+            let entry =
+                self.runner.baseline.and_then(|known| known.entry(&format!("{BUILT}{type_name}"), trial.storage));
+            let is_skipped = is_told || entry.is_some();
             return Ok(Record { is_skipped, ..Record::not_judged(trial, unbuilt::reason(&type_name)) });
         }
         let verdict = case.map(|case| compare::judge(case, &observation).map_or(Verdict::Allowed, Verdict::Wrong));

@@ -9,10 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 use pine_reference::StorageMode;
 
+use super::baseline::Entry;
 use super::known::Known;
 use super::player::{Player, Subject};
+use crate::engine::play;
 use crate::model::config::operators;
-use crate::model::{Case, CaseResult, Observation, Outcome, Report, Status, Suite, Trial, says_not_built};
+use crate::model::{Case, CaseResult, Observation, Outcome, Report, Status, Suite, Trial, says_not_built, suite};
 
 pub(super) const BUILT: &str = "built/";
 /// Ends the [`reason`] for a skip.
@@ -49,14 +51,18 @@ fn lacks_a_type(seen: &Observation) -> bool {
 }
 
 impl Subject<'_> {
-    /// The types that its baselines know it to lack.
+    /// The types that its baselines know it to lack, and that it still does.
     pub fn unbuilt(&self) -> Vec<&str> {
         let entries =
             self.known.iter().filter_map(|known| if let Known::Exact(entry) = known { Some(entry) } else { None });
-        entries
-            .filter(|entry| says_not_built(&entry.fails))
-            .filter_map(|entry| entry.case.strip_prefix(BUILT))
-            .collect()
+        let is_still = |entry: &&Entry| {
+            let case = suite::embedded_source(&entry.case).and_then(|text| Case::parse(&entry.case, text).ok());
+            case.is_some_and(|case| {
+                play(&case.scenario(), StorageMode::Row, self.driver).is_ok_and(|seen| lacks_a_type(&seen))
+            })
+        };
+        let built = entries.filter(|entry| entry.case.starts_with(BUILT) && says_not_built(&entry.fails));
+        built.filter(is_still).map(|entry| &entry.case[BUILT.len()..]).collect()
     }
 }
 
@@ -77,11 +83,14 @@ impl Report {
         if lacking.is_empty() {
             return Vec::new();
         }
-        let mut lines = vec![format!("{} of {all} operators are built", all - lacking.len())];
+        let built = all - lacking.len();
+        let mut lines = vec![format!("{built} of {all} operators are built. Each of the others is one failing case:")];
         for type_name in lacking {
             let waiting = self.results.iter().filter(|result| result.reason == Some(reason(type_name)));
-            let cases = BTreeSet::from_iter(waiting.map(|result| &result.case)).len();
-            lines.push(format!("  not built: {type_name:26}{cases:4} cases wait for it"));
+            lines.push(match BTreeSet::from_iter(waiting.map(|result| &result.case)).len() {
+                0 => format!("  not built: {type_name}"),
+                cases => format!("  not built: {type_name:26}{cases:4} cases wait for it"),
+            });
         }
         lines
     }

@@ -11,6 +11,22 @@ const BYSTANDERS: &str = "passes-alone";
 /// The cause of the failures that only say that the engine lacks an operator.
 pub(super) const UNBUILT: &str = "not-built";
 
+/// The chapters of the small operators. One slip in such an operator spoils the results of cases for most of its rules.
+const OPERATORS: [&str; 12] = [
+    "RECALL-",
+    "LOOKUP-",
+    "COPY-",
+    "DISPATCH-",
+    "SIZE-",
+    "NORMALIZE-",
+    "CONDITION-",
+    "TRUNCATE-",
+    "PAGINATE-",
+    "DEDUP-",
+    "SORT-",
+    "SHUFFLE-",
+];
+
 /// The cases of one level that have one cause, as far as that is known. No case is in two, so their counts add up.
 pub(super) struct Cause<'a> {
     pub level: Level,
@@ -76,15 +92,27 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
     let unexplained = by_requirement(failing.iter().copied().filter(|it| it.causes.is_empty() && !is_bystander(it)));
     // A fault fails most cases of the requirement that it breaks, and a few of many others.
     let suspicion = |id: &str| unexplained.get(id).map_or(0, |count| 1000 * count * count / ran.get(id).unwrap_or(&1));
+    let level = |id: &str| failing.iter().filter(|it| it.covers.iter().any(|own| own == id)).map(|it| it.level).min();
 
     let mut groups: BTreeMap<(Level, String), Vec<&CaseResult>> = BTreeMap::new();
-    for result in failing {
+    for &result in &failing {
         let name = if is_bystander(result) {
             BYSTANDERS.to_owned()
         } else if result.unbuilt_type().is_some() {
             UNBUILT.to_owned()
         } else if result.causes.is_empty() {
-            result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case).clone()
+            let own = result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case);
+            let is_a_wrong_result = |summary: &str| summary.starts_with("items") || summary.starts_with("common");
+            let chapter = own.split_inclusive('-').next().filter(|chapter| OPERATORS.contains(chapter));
+            match chapter.filter(|_| result.failure.as_ref().is_some_and(|it| is_a_wrong_result(&it.summary))) {
+                Some(chapter) => {
+                    let siblings = unexplained.keys().filter(|id| id.starts_with(chapter));
+                    siblings
+                        .min_by_key(|id| (level(id), Reverse(suspicion(id))))
+                        .map_or(own.clone(), |id| (*id).to_owned())
+                }
+                None => own.clone(),
+            }
         } else {
             result.causes.join(", ")
         };
@@ -93,7 +121,9 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
     let mut causes = Vec::from_iter(groups.into_iter().map(|((level, name), cases)| Cause { level, name, cases }));
     for Cause { name, cases, .. } in &mut causes {
         let example = Defect::named(name).map(|defect| &defect.case);
-        cases.sort_by_key(|it| (Some(&it.case) != example, it.intermittent.is_some(), it.covers.len()));
+        cases.sort_by_key(|it| {
+            (Some(&it.case) != example, it.intermittent.is_some(), !it.covers.contains(name), it.covers.len())
+        });
     }
     causes.sort_by_cached_key(|cause| {
         let weight = Reverse((suspicion(&cause.name), cause.cases.len()));

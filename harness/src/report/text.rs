@@ -11,6 +11,8 @@ use crate::support::text::{BAD, BOLD, DIM, GOOD, WARN, coloured_diff, counted, p
 /// The most causes in a summary, and the most incidents or bystanders that are told in full.
 const CAUSES: usize = 30;
 const INCIDENTS: usize = 3;
+/// The failures of one cause that are told in full. The others are only named.
+const IN_FULL: usize = 3;
 /// A line of the summary is cut to about this many characters.
 const WIDTH: usize = 120;
 
@@ -22,12 +24,17 @@ pub fn header(engine: &str, identity: &Identity) -> String {
     format!("{BOLD}{}{BOLD:#}: profile {}, features: {}", printable(engine), identity.profile, features.join(", "))
 }
 
-/// Each failure in full, the most telling first. One that is the same in both storage modes is told once.
+/// Each failure, the most telling first, and the first few of each cause in full. One that is the same in both storage modes is told once.
 pub fn failures(report: &Report, spec: &Spec) -> String {
     let mut groups = causes::surprises(report);
     groups.retain(|group| group[0].unbuilt_type().is_none());
     groups.truncate(groups.partition_point(|group| !causes::is_bystander(&group[0])) + INCIDENTS);
-    let failures = groups.into_iter().map(|group| failure(group, report.level, spec));
+    let all = causes::of(report);
+    let repeats = BTreeSet::from_iter(all.iter().flat_map(|cause| cause.cases.iter().skip(IN_FULL)).map(|it| &it.case));
+    let failures = groups.into_iter().map(|group| match repeats.contains(&group[0].case) {
+        true => heading(group, report.level),
+        false => failure(group, report.level, spec),
+    });
     failures.chain(report.incidents.iter().take(INCIDENTS).map(incident)).collect()
 }
 
@@ -77,12 +84,15 @@ pub(crate) fn evidence_lines(Evidence { reruns, repeats, before, stderr }: &Evid
     lines
 }
 
-fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> String {
+fn heading(group: &[CaseResult], level: Level) -> String {
     let result = &group[0];
     let label = if result.status == Status::Stale { "STALE" } else { "FAIL" };
     let (style, case) = (if result.is_fatal(level) { BAD } else { WARN }, printable(&result.case));
-    let mut text =
-        format!("\n{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})\n", result.level.name(), modes(group));
+    format!("{style}{label}{style:#} {BOLD}{case}{BOLD:#} ({}; {})\n", result.level.name(), modes(group))
+}
+
+fn failure(group: &[CaseResult], level: Level, spec: &Spec) -> String {
+    let (result, mut text) = (&group[0], format!("\n{}", heading(group, level)));
     for (part, words) in details(result, spec) {
         text += &match part {
             Part::Plain | Part::Command => format!("  {}\n", printable(&words)),
@@ -155,9 +165,9 @@ pub fn summary(report: &Report) -> String {
     lines.push(format!("{DIM}The counts below are of runs: a case runs once in each storage mode.{DIM:#}"));
     let mut skips: BTreeMap<&str, usize> = BTreeMap::new();
     for result in report.results.iter().filter(|result| result.status == Status::Skip) {
-        *skips.entry(result.reason.as_deref().unwrap_or("")).or_default() += 1;
+        let reason = result.reason.as_deref().unwrap_or("");
+        *skips.entry(if reason.ends_with(NOT_BUILT) { "an operator is not built" } else { reason }).or_default() += 1;
     }
-    skips.retain(|reason, _| !reason.ends_with(NOT_BUILT) || report.unbuilt_in_words().is_empty());
     lines.extend(skips.iter().map(|(reason, count)| format!("{DIM}{count} skipped: {}{DIM:#}", printable(reason))));
 
     let mut counts = format!("{} passed, {} failed", report.count(Status::Pass), report.count(Status::Fail));

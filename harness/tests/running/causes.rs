@@ -58,11 +58,11 @@ fn a_case_is_under_one_cause_so_that_the_counts_add_up() {
 #[test]
 fn the_requirement_whose_cases_all_fail_comes_before_one_with_more_failures() {
     let project = Project::new(&[("a", "no"), ("b", "no"), ("c", "no")]);
-    project.write("spec.md", project.read("spec.md") + "- **COPY-4** (must, design) The one that is broken.\n");
+    project.write("spec.md", project.read("spec.md") + "- **FAIL-4** (must, design) The one that is broken.\n");
     (0..20).for_each(|number| project.add(&format!("right-{number}"), &case("ok")));
-    project.add("y", &case_with("no", "covers", json!(["COPY-1", "COPY-4"])));
-    project.add("z", &case_with("no", "covers", json!(["COPY-4"])));
-    let ran = project.run("").exits(1).says("\n  must      COPY-4  2 cases    Not a known defect. See z.\n  must ");
+    project.add("y", &case_with("no", "covers", json!(["COPY-1", "FAIL-4"])));
+    project.add("z", &case_with("no", "covers", json!(["FAIL-4"])));
+    let ran = project.run("").exits(1).says("\n  must      FAIL-4  2 cases    Not a known defect. See z.\n  must ");
     assert!(ran.reproduce().ends_with(" z"), "{}", ran.stdout);
 }
 

@@ -26,10 +26,11 @@ fn an_operator_that_is_not_built_is_one_failure() {
     run("sort/ size/ --baseline known.json").exits(0);
     let campaign = format!("pine-conform fuzz {young} --seed 1 --rounds 60 --max-rows 9");
     project.shell(&campaign).exits(1);
-    project.shell(&format!("{campaign} --baseline known.json")).exits(0);
+    project.shell(&format!("{campaign} --baseline known.json")).exits(0).says("has not built them: reorder_sort");
 
     engine(&project, "young", r#"s/\\"asc\\"/\\"desc\\"/"#);
-    run("sort/ascending --baseline known.json").exits(1).says("FAIL sort/ascending");
+    run("sort/ --baseline known.json").exits(1).says("FAIL sort/ascending").says("from 1 cause");
+    project.shell(&format!("{campaign} --baseline known.json")).exits(1);
 }
 
 /// An engine whose `transform_scale` gives this expression, in which `\1` is its param `by`.
