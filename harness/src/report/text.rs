@@ -29,7 +29,8 @@ pub fn failures(report: &Report, spec: &Spec) -> String {
     let mut groups = causes::surprises(report);
     groups.retain(|group| group[0].unbuilt_type().is_none());
     groups.truncate(groups.partition_point(|group| !causes::is_bystander(&group[0])) + INCIDENTS);
-    let all = causes::of(report);
+    // In an audit, each operator has a fault of its own.
+    let all = if report.command == "audit" { Vec::new() } else { causes::of(report) };
     let repeats = BTreeSet::from_iter(all.iter().flat_map(|cause| cause.cases.iter().skip(IN_FULL)).map(|it| &it.case));
     let failures = groups.into_iter().map(|group| match repeats.contains(&group[0].case) {
         true => heading(group, report.level),

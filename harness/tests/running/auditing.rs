@@ -100,6 +100,19 @@ fn a_write_must_be_declared_and_valid() {
 }
 
 #[test]
+fn the_greatest_numbers_meet_and_every_row_of_every_sample_is_read() {
+    let mut blend = script("if score == 9 and price == 9 then return 0 / 0 end return 1");
+    blend["$metadata"]["item_input"] = json!(["score", "price"]);
+    let project = project(json!({"blend": blend, "leans": script("return price == 9")}));
+    let row = |score: u8, price: u8| json!({"score": score, "price": price});
+    let rows = [vec![row(9, 1); 10], vec![row(1, 9)]].concat();
+    project.write("request.json", json!({"common": {}, "items": rows}).to_string());
+    audit(&project, "--request request.json --law writes --operator blend").exits(1);
+    spoil(&project, r#"/\\"price\\":/s/\\"item_input\\":\[\\"score\\"\]/\\"item_input\\":[\\"score\\",\\"price\\"]/"#);
+    audit(&project, "--request request.json --law reads --operator leans").exits(1);
+}
+
+#[test]
 fn an_operator_may_fail_but_not_panic() {
     let on_empty = |call: &str| probe(json!(["when", "name", "", [call, "no name"]]));
     let project = project(json!({"fails": on_empty("fail"), "panics": on_empty("panic")}));

@@ -24,7 +24,7 @@ fn an_operator_that_is_not_built_is_one_failure() {
     run("built/ sort/ --baseline known.json --update-baseline").exits(0);
     assert_eq!(project.json("known.json")["known"].as_array().unwrap().len(), 1);
     run("sort/ size/ --baseline known.json").exits(0);
-    let campaign = format!("pine-conform fuzz {young} --seed 1 --rounds 60 --max-rows 9");
+    let campaign = format!("pine-conform fuzz {young} --seed 1 --rounds 200 --max-rows 9");
     project.shell(&campaign).exits(1);
     project.shell(&format!("{campaign} --baseline known.json")).exits(0).says("has not built them: reorder_sort");
 

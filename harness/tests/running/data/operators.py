@@ -145,6 +145,12 @@ class Random(Base):
         return [random.random() < 0.1 for _ in scores(rows)]
 
 
+@operator("right_rare_choice")
+class RareChoice(Base):
+    def column(self, rows: OperatorInput) -> list[Any]:
+        return sorted(scores(rows), reverse=random.random() < 0.05)
+
+
 @operator("right_worker")
 class Worker(Base, Closer):
     def init(self, params: OperatorParams) -> None:
