@@ -34,7 +34,8 @@ impl Saving<'_> {
         let last_type =
             sample.operators().filter(|op| !is_neutral(op)).filter_map(|op| op["type_name"].as_str()).last();
         let now_and_then = record.intermittent.as_ref().map(|_| "intermittent");
-        let slug = record.diagnosis.cause.as_deref().or(now_and_then).or(last_type).unwrap_or("engine");
+        let differs = record.other_side.as_ref().map(|_| "they differ");
+        let slug = record.diagnosis.cause.as_deref().or(differs).or(now_and_then).or(last_type).unwrap_or("engine");
         let digest = digest(&serde_json::to_string(&(&sample.json, oracle.profile, &expect))?);
         let file =
             folder.join(format!("{}-{:08x}.json", slug.replace(|c: char| !c.is_alphanumeric(), "-"), digest >> 32));

@@ -245,15 +245,19 @@ impl Loaded {
     /// Judges one run of a request. The search ends at the first schedule that gives the engine's answer.
     pub fn judge(&self, request: &str, run: &Run, witness: Option<&Arc<Witness>>) -> Result<Verdict> {
         let (mut is_allowed, mut mismatches, ours) = (false, Vec::new(), &self.oracle.our_snapshots);
-        let mut run = Cow::Borrowed(run);
+        let (mut run, mut without_rows) = (Cow::Borrowed(run), Vec::new());
         for operator in ours {
-            let read = values_read(run.snapshots.get(operator).unwrap_or(&Value::Nil).get("input"));
+            let input = run.snapshots.get(operator).unwrap_or(&Value::Nil).get("input");
+            // Java shows no rows. That must not fail a run for which the user asked no snapshot.
+            without_rows.extend(input.get("items").as_list().is_none().then_some(operator));
+            let read = values_read(input);
             run.to_mut().snapshots.insert(operator.clone(), read.into());
         }
         let doubt = self.search(request, &order_of_recalls(&run.outcome), witness, &mut |execution| {
             let mut expect = self.oracle.expect_of(&execution);
-            for (_, sides) in expect.snapshots.iter_mut().filter(|(operator, _)| ours.contains(operator)) {
-                *sides = values_read(&sides["input"]);
+            for (operator, sides) in expect.snapshots.iter_mut().filter(|(operator, _)| ours.contains(operator)) {
+                let only_common = Value::map([("common", sides["input"].get("common").clone())]);
+                *sides = values_read(if without_rows.contains(&operator) { &only_common } else { &sides["input"] });
             }
             match compare::judge_run(&expect, &run) {
                 None => is_allowed = true,

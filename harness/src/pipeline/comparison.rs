@@ -9,8 +9,7 @@ use anyhow::Result;
 use pine_reference::{StorageMode, Value};
 
 use super::foreign::Foreign;
-use super::replay::{self, Deed};
-use super::witness;
+use super::{replay, witness};
 use crate::judge::{CannotTell, Mismatch, Player, Record, Verdict, compare};
 use crate::model::{Alternative, ExpectedError, ExpectedPhase, Outcome, Run, Symptom, Trial};
 
@@ -106,13 +105,12 @@ impl Comparison<'_> {
         if let Some((ones, others)) = deeds(one).zip(deeds(other)).filter(|_| !self.real.is_empty()) {
             let parted =
                 ones.iter().zip(&others).find_map(|(one, other)| Some((one, other, apart(&one.wrote, &other.wrote)?)));
-            let read_alike = |one: &Deed, other: &Deed| compare::differences("", &one.read, &other.read).is_empty();
             return match parted {
-                None if in_redis.is_some() && !ones.iter().zip(&others).all(|(one, other)| read_alike(one, other)) => {
+                None if in_redis.is_some() && !ones.iter().zip(&others).all(|(one, other)| one.read_as(other)) => {
                     Compared::Open
                 }
                 None => in_redis.map_or(Compared::Same, Compared::Different),
-                Some((one, other, _)) if !read_alike(one, other) => Compared::Open,
+                Some((one, other, _)) if !one.read_as(other) => Compared::Open,
                 Some((.., mismatch)) => Compared::Different(mismatch),
             };
         }

@@ -9,6 +9,7 @@ use pine_reference::OperatorType;
 use serde_json::{Value, json};
 
 use super::foreign::{self, ALL_ROWS, Foreign, retyped, with};
+use crate::judge::compare;
 use crate::judge::oracle::values_read;
 use crate::model::config::{declared, insert_after, kind, operators};
 use crate::model::{Outcome, Run, Scenario};
@@ -27,8 +28,19 @@ const PARTS: [(&str, &str); 5] = [
 ];
 
 pub(super) struct Deed {
-    pub read: pine_reference::Value,
+    read: pine_reference::Value,
     pub wrote: pine_reference::Value,
+}
+
+impl Deed {
+    /// Whether two operators read the same, as far as both engines show it.
+    pub fn read_as(&self, other: &Self) -> bool {
+        ["common", "items"].iter().all(|part| {
+            let [ours, theirs] = [self, other].map(|deed| deed.read.get("input").get(part));
+            let is_hidden = [ours, theirs].iter().any(|rows| rows.as_list().is_some_and(<[_]>::is_empty));
+            is_hidden || compare::differences("", ours, theirs).is_empty()
+        })
+    }
 }
 
 pub(super) struct Replayed {
@@ -97,8 +109,9 @@ pub(super) fn deed(config: &Value, operator: &Foreign, run: &Run) -> Option<Deed
 fn sides(config: &Value, operator: &Foreign, run: &Run) -> Option<Value> {
     let mut sides = snapshots(run, &operator.name);
     unshare(&mut sides["output"], &config["pipeline_config"]["operators"][&operator.name], config, &operator.name)?;
-    // A request that fails may end between a Reorder and its tap.
-    if operator.kind == OperatorType::Reorder && !sides["input"].is_null() {
+    // A Reorder that did not run has no snapshot. One that did may show no rows, as on Java.
+    if operator.kind == OperatorType::Reorder && run.snapshots.contains_key(&operator.name) {
+        sides["input"]["items"].as_array()?;
         let tap = snapshots(run, &format!("{}{TAP}", operator.name));
         sides["output"]["order"] = order(&sides["input"]["items"], &tap["input"]["items"])?.into();
     }

@@ -92,3 +92,24 @@ fn what_a_request_leaves_in_redis_is_compared() {
         .says("THEY DIFFER")
         .says("saw:u");
 }
+
+#[test]
+fn an_engine_whose_snapshots_show_no_rows_is_still_judged_and_compared() {
+    let mut config = with_real_operators([1, 2, 3]);
+    config["pipeline_config"]["operators"]["turn"] = json!({"type_name": "transform_probe", "calls": [["set_item", 0, "rank", 7]],
+        "$metadata": {"item_input": ["id"], "item_output": ["rank"]}});
+    let project = project(&config);
+    let blind = |name: &str, script: &str| {
+        let flags = engine(&project, name, script);
+        let hides_rows = r#" | sed -u 's/"input":{"items":\[[^]]*\]/"input":{/g'"#;
+        project.write(&format!("{name}.sh"), project.read(&format!("{name}.sh")) + hides_rows + " | tee -a replies");
+        flags
+    };
+    let (first, same, port) =
+        (engine(&project, "first", ""), blind("same", ""), blind("port", r#"s/rank\\",7/rank\\",8/"#));
+    command(&project, "verify", &format!("{first} {same} --real-operators")).exits(0);
+    assert!(project.read("replies").contains(r#""turn":{"input":{}"#));
+    command(&project, "verify", &format!("{first} {port} --real-operators"))
+        .exits(1)
+        .says("they part at operator \"turn\"");
+}
