@@ -50,15 +50,22 @@ pub(super) fn says_enough(pattern: &Pattern, needs: &Traits) -> bool {
 }
 
 fn is_in_relation(pattern: &Pattern, found: &Counterexample) -> bool {
-    let (shape, last) = match (&pattern.relation, found.mismatch.shape(), found.sample.operators().last()) {
-        (Relation::Rounded, ..) => return false,
-        (Relation::WithinOperator, Some(shape), Some(last)) => (shape, last),
+    let (shape, operators) = match (&pattern.relation, found.mismatch.shape()) {
+        (Relation::Rounded, _) => return false,
+        (Relation::WithinOperator, Some(shape)) => (shape, Vec::from_iter(found.sample.operators())),
         _ => return true,
     };
+    // A failure that does not repeat cannot be cut at its first wrong operator.
+    let suspects = if pattern.racy { &operators[..] } else { &operators[operators.len().saturating_sub(1)..] };
+    suspects.is_empty() || suspects.iter().any(|operator| is_within(operator, shape, pattern, found))
+}
+
+/// Whether an answer is wrong only in what an operator can change.
+fn is_within(operator: &Value, shape: Shape, pattern: &Pattern, found: &Counterexample) -> bool {
     let is_the_operators = pattern.needs.iter().any(|name| traits::is_operator(name) || name.starts_with(SCRIPT));
     let is_output =
-        |field: String| field.contains(ADDED) || Field::all(last, "output").iter().any(|own| own.name == field);
-    match (kind(last), shape) {
+        |field: String| field.contains(ADDED) || Field::all(operator, "output").iter().any(|own| own.name == field);
+    match (kind(operator), shape) {
         (OperatorType::Filter | OperatorType::Merge, _) | (OperatorType::Reorder, Shape::OtherOrder) => true,
         (_, Shape::FewerRows | Shape::MoreRows) => false,
         (_, Shape::OtherValues) if !is_the_operators => true,
