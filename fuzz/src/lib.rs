@@ -1,4 +1,4 @@
-//! Properties of the reference engine, for cargo-fuzz and proptest. See `docs/fuzz-targets.md`.
+//! Properties of the reference engine, for cargo-fuzz and proptest. See `docs/reference.md`.
 //!
 //! Each module has a `check` that takes any bytes, and panics if a property does not hold for them.
 

@@ -1,4 +1,4 @@
-//! Short recipes for the cases that are too large to keep on disk. docs/large.md describes the format.
+//! Short recipes for the cases that are too large to keep on disk. docs/cases.md describes the format.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Shows that the models bite, by planting faults in a copy of the reference. See `docs/loom.md`.
+//! Shows that the models bite, by planting faults in a copy of the reference. See `docs/reference.md`.
 
 mod planted;
 

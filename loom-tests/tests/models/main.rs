@@ -1,4 +1,4 @@
-//! Loom models of the reference engine. See `docs/loom.md`.
+//! Loom models of the reference engine. See `docs/reference.md`.
 //!
 //! This crate is the reference's own source, without most of its built-in operators, over loom's threads and locks.
 

@@ -1,4 +1,4 @@
-//! Families of cases that try every value of one dimension. docs/large.md describes them.
+//! Families of cases that try every value of one dimension. docs/cases.md describes them.
 //!
 //! Each works out its expectation from the requirement, with no help from the reference, which must pass it like any
 //! engine.
