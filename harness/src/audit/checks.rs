@@ -278,7 +278,7 @@ impl<'a> Checks<'a> {
             with.push(request(&extra));
         }
         for (sample, own) in self.fields.samples.iter().zip(&self.inputs.frames) {
-            let both = Frame::from_iter([&others.0, sample, own].into_iter().cloned().flatten());
+            let both = Frame::from_iter([&others.0, sample, own].into_iter().flat_map(Frame::clone));
             with.push(request(&both));
             without.push(data::with_rows(own, data::rows(&with[with.len() - 1]).len()));
         }

@@ -90,7 +90,7 @@ impl Baseline {
         Self { format: FORMAT, suite, engine, profile, features: BTreeSet::new(), known: Vec::new() }
     }
 
-    /// Reads a baseline of any format up to [`FORMAT`].
+    /// Reads a baseline of any format up to the present one.
     pub fn load(path: &Path) -> Result<Self> {
         let mut baseline: Self = files::load_versioned(path, FORMAT)?;
         baseline.known.sort_by(|a, b| (&a.case, a.storage).cmp(&(&b.case, b.storage)));

@@ -301,7 +301,7 @@ impl Report {
         Self { profile, ..serde_json::from_value(least).expect("every other key has a default") }
     }
 
-    /// Reads a report of any format up to [`FORMAT`]. Of a command with several engines, this is the first one's.
+    /// Reads a report of any format up to the present one. Of a command with several engines, this is the first one's.
     pub fn load(path: &Path) -> Result<Self> {
         files::load_versioned(path, FORMAT)
     }
