@@ -35,7 +35,9 @@ pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<
         let trials =
             modes.into_iter().map(|storage| Trial { engine, ..Trial::new(case.scenario(), storage) }).collect();
         let (earliest, pattern) = Default::default();
-        if skip_reason(case, subject.identity).is_none() {
+        // Each run of such a case takes seconds, and no sample is like it.
+        let waits = case.needs.contains(&Feature::Rendezvous) || case.config.get().contains("\"await_cancel\"");
+        if skip_reason(case, subject.identity).is_none() && !waits {
             examples.push(Example { cause: cause.clone(), case, trials, is_orderly, earliest, pattern });
         }
     };
