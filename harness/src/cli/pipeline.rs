@@ -146,8 +146,11 @@ impl Opened {
     }
 
     pub fn for_campaign(mut self, targets: &[Target], timeout: Duration) -> Result<(Pipeline, Vec<Value>)> {
-        if let Some(Line { number, text: Err(cause) }) = self.first.iter().find(|line| line.text.is_err()) {
-            bail!("{}: line {number}: {cause}", self.path.display());
+        for Line { number, text } in &self.first {
+            if let Err(cause) = text {
+                let fault = printable(&format!("{}: line {number} is left out: {cause}", self.path.display()));
+                note(format!("{WARN}warning:{WARN:#} {fault}"));
+            }
         }
         let samples = self.prepare(targets, timeout)?;
         Ok((self.pipeline, samples))

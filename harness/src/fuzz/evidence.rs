@@ -24,14 +24,20 @@ pub(super) fn by_taking_out(
     if !pattern.fits(&found.mismatch, traits) || !is_in_relation(pattern, found) {
         return Ok(false);
     }
-    let last = edit::operator_names(&found.sample).pop();
-    let Some(variant) = without::needs(&found.sample, pattern, last.as_deref().filter(|_| !pattern.racy)) else {
+    if pattern.racy {
+        for variant in pattern.needs.iter().filter_map(|name| without::one(&found.sample, name, None)) {
+            if matches!(shrinker.attempt(&variant)?, Tried::Passed(_)) {
+                return Ok(true);
+            }
+        }
         return Ok(false);
-    };
+    }
+    let last = edit::operator_names(&found.sample).pop();
+    let Some(variant) = without::needs(&found.sample, pattern, last.as_deref()) else { return Ok(false) };
     // A variant that now stops before the operator in question passes for no good reason.
     Ok(match shrinker.attempt(&variant)? {
-        Tried::Passed(Some(Error::Execute { operator, .. })) => pattern.racy || Some(operator) == last,
-        Tried::Passed(error) => pattern.racy || error.is_none(),
+        Tried::Passed(Some(Error::Execute { operator, .. })) => Some(operator) == last,
+        Tried::Passed(error) => error.is_none(),
         Tried::Failed(_) | Tried::NotJudged => false,
     })
 }
@@ -50,22 +56,17 @@ pub(super) fn says_enough(pattern: &Pattern, needs: &Traits) -> bool {
 }
 
 fn is_in_relation(pattern: &Pattern, found: &Counterexample) -> bool {
-    let (shape, operators) = match (&pattern.relation, found.mismatch.shape()) {
-        (Relation::Rounded, _) => return false,
-        (Relation::WithinOperator, Some(shape)) => (shape, Vec::from_iter(found.sample.operators())),
+    let (shape, last) = match (&pattern.relation, found.mismatch.shape(), found.sample.operators().last()) {
+        (Relation::Rounded, ..) => return false,
+        // A race cannot be cut at its first wrong operator, so all that follows from it shows too.
+        _ if pattern.racy => return true,
+        (Relation::WithinOperator, Some(shape), Some(last)) => (shape, last),
         _ => return true,
     };
-    // A failure that does not repeat cannot be cut at its first wrong operator.
-    let suspects = if pattern.racy { &operators[..] } else { &operators[operators.len().saturating_sub(1)..] };
-    suspects.is_empty() || suspects.iter().any(|operator| is_within(operator, shape, pattern, found))
-}
-
-/// Whether an answer is wrong only in what an operator can change.
-fn is_within(operator: &Value, shape: Shape, pattern: &Pattern, found: &Counterexample) -> bool {
     let is_the_operators = pattern.needs.iter().any(|name| traits::is_operator(name) || name.starts_with(SCRIPT));
     let is_output =
-        |field: String| field.contains(ADDED) || Field::all(operator, "output").iter().any(|own| own.name == field);
-    match (kind(operator), shape) {
+        |field: String| field.contains(ADDED) || Field::all(last, "output").iter().any(|own| own.name == field);
+    match (kind(last), shape) {
         (OperatorType::Filter | OperatorType::Merge, _) | (OperatorType::Reorder, Shape::OtherOrder) => true,
         (_, Shape::FewerRows | Shape::MoreRows) => false,
         (_, Shape::OtherValues) if !is_the_operators => true,

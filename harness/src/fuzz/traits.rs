@@ -94,6 +94,7 @@ pub(super) fn of_outcome(right: &Result<pine_reference::Value, Error>) -> Option
         Err(Error::Execute { cause: ExecuteError::NilInput { .. } | ExecuteError::MissingInput { .. }, .. }) => {
             "bad input"
         }
+        Err(error) if error.to_string().contains(" out of range [") => "bad index",
         _ => return None,
     };
     Some(name.to_owned())

@@ -144,7 +144,16 @@ impl<'a> Triage<'a> {
         };
         let Some(again) = again else { return self.by_known_race(&shrinker, found) };
         if !shrinker.has_real_operators {
-            return self.take_apart(&shrinker, again);
+            let diagnoses = self.take_apart(&shrinker, again)?;
+            // A race may repeat once, and then leave no evidence as it is taken apart.
+            let is_unexplained = matches!(&diagnoses[..], [only] if only.cause.is_none());
+            let as_a_race = match is_unexplained && record.trial.scenario.has_several_requests() {
+                true => self
+                    .by_known_race(&shrinker, found)
+                    .or_else(|error| if error.is::<Interrupted>() { Ok(Vec::new()) } else { Err(error) })?,
+                false => Vec::new(),
+            };
+            return Ok(if as_a_race.is_empty() { diagnoses } else { as_a_race });
         }
 
         // Real operators are not shrunk. So the failure is looked for with stand-ins, and then with the probes of the replay.

@@ -103,13 +103,15 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
         } else if result.causes.is_empty() {
             let own = result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case);
             let is_a_wrong_result = |summary: &str| summary.starts_with("items") || summary.starts_with("common");
-            let chapter = own.split_inclusive('-').next().filter(|chapter| OPERATORS.contains(chapter));
+            let chapter = OPERATORS.iter().find(|chapter| result.covers.iter().any(|id| id.starts_with(*chapter)));
             match chapter.filter(|_| result.failure.as_ref().is_some_and(|it| is_a_wrong_result(&it.summary))) {
                 Some(chapter) => {
+                    // The other rules of a chapter are about the edges of its first.
+                    let is_main =
+                        |id: &str| id == format!("{chapter}1") && 3 * unexplained[id] >= *ran.get(id).unwrap_or(&0);
                     let siblings = unexplained.keys().filter(|id| id.starts_with(chapter));
-                    siblings
-                        .min_by_key(|id| (level(id), Reverse(suspicion(id))))
-                        .map_or(own.clone(), |id| (*id).to_owned())
+                    let first = siblings.min_by_key(|id| (!is_main(id), level(id), Reverse(suspicion(id))));
+                    first.map_or(own.clone(), |id| (*id).to_owned())
                 }
                 None => own.clone(),
             }

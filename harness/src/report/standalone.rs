@@ -13,12 +13,18 @@ use crate::model::{Case, CaseResult, Feature, Report, Suite};
 use crate::support::files::{self, Kind};
 use crate::support::layout;
 
+/// The README quotes each input of up to this size, so that it can be pasted alone.
+const QUOTED_BYTES: usize = 8000;
+
 /// Writes a folder for each case that fails and that no baseline holds, and gives their ids, the most telling first.
 pub(crate) fn write(folder: &Path, report: &Report, suite: &Suite, driver: &dyn Driver) -> Result<Vec<String>> {
     let mut written = Vec::new();
     for result in causes::of(report).into_iter().flat_map(|cause| cause.cases) {
         let Some(case) = suite.cases.get(&result.case).filter(|_| !causes::is_bystander(result)) else { continue };
         let (mut contents, how) = inputs(case, result)?;
+        let short = contents.iter().filter(|(_, text)| text.len() <= QUOTED_BYTES);
+        let quoted =
+            String::from_iter(short.map(|(name, text)| format!("\n\n`{name}`:\n\n{}", block("json", text.trim_end()))));
         // A report keeps only a diff, and this shows that the failure needs no other case before it.
         let answers = match judge(case, &play_alone(&case.scenario(), result.storage, driver)?) {
             Some(mismatch) => {
@@ -29,7 +35,7 @@ pub(crate) fn write(folder: &Path, report: &Report, suite: &Suite, driver: &dyn 
             None => "It passed when it was run again for these files, so it may take several tries.",
         };
         contents.push(("case.json", case_without_secrets(case)));
-        contents.push(("README.md", readme(result, report, suite, &format!("{how}\n\n{answers}"))));
+        contents.push(("README.md", readme(result, report, suite, &format!("{how}\n\n{answers}{quoted}"))));
         for (name, text) in contents {
             files::write(&folder.join(&case.id).join(name), Kind::of(&text), &text)?;
         }

@@ -103,3 +103,11 @@ fn verify_and_fuzz_name_recalls_that_race() {
         ran.exits(0).warns(r#"add ["a"] to the "sources" of "b""#);
     }
 }
+
+#[test]
+fn a_campaign_warns_of_a_line_that_is_no_request_and_goes_on() {
+    let project = project(&config(json!({"op": lua("return 1", json!([]), "id")})));
+    project.write("request.json", "{\"common\": {}}\n{\"health\": \"ok\"}\n");
+    let flags = "--config config.json --request request.json --rounds 2";
+    project.shell(&format!("pine-conform fuzz {flags} {RIGHT}")).exits(0).warns("line 2 is left out");
+}

@@ -21,6 +21,7 @@ fn the_line_shows_the_failure_on_the_stock_runner() {
     assert_eq!(project.json("bug/area/wrong/actual.json")["output"]["common"]["b"], "spoilt");
     let readme = project.read("bug/area/wrong/README.md");
     assert!(readme.contains("COPY-1: A copy") && readme.contains("in column mode") && !readme.contains("pine-conform"));
+    assert!(readme.contains(project.read("bug/area/wrong/request.json").trim()), "{readme}");
 
     let line = command(&project, "area/wrong").replace("pineapple-run", "sh ../../../runner.sh");
     project.shell(&format!("cd bug/area/wrong && {line}")).exits(0).says(r#""b":"spoilt""#);
