@@ -103,7 +103,11 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
         } else if result.causes.is_empty() {
             let own = result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case);
             let is_a_wrong_result = |summary: &str| summary.starts_with("items") || summary.starts_with("common");
-            let chapter = OPERATORS.iter().find(|chapter| result.covers.iter().any(|id| id.starts_with(*chapter)));
+            let is_suspect = |chapter: &str| {
+                result.covers.iter().any(|id| id.starts_with(chapter))
+                    && unexplained.keys().any(|id| id.starts_with(chapter) && suspicion(id) >= suspicion(own))
+            };
+            let chapter = OPERATORS.iter().find(|chapter| is_suspect(chapter));
             match chapter.filter(|_| result.failure.as_ref().is_some_and(|it| is_a_wrong_result(&it.summary))) {
                 Some(chapter) => {
                     // The other rules of a chapter are about the edges of its first.
