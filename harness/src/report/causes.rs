@@ -112,7 +112,7 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
                 Some(chapter) => {
                     // The other rules of a chapter are about the edges of its first.
                     let is_main =
-                        |id: &str| id == format!("{chapter}1") && 3 * unexplained[id] >= *ran.get(id).unwrap_or(&0);
+                        |id: &str| id == format!("{chapter}1") && 2 * unexplained[id] >= *ran.get(id).unwrap_or(&0);
                     let siblings = unexplained.keys().filter(|id| id.starts_with(chapter));
                     let first = siblings.min_by_key(|id| (!is_main(id), level(id), Reverse(suspicion(id))));
                     first.map_or(own.clone(), |id| (*id).to_owned())
