@@ -23,6 +23,8 @@ impl Descendants {
         // Without it, process groups still end all but a deliberate escape.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        // The watcher starts now, so that it is there to hear of the first engine at once.
+        change_running_groups(|_| false);
         Self { spared_groups: children().map(|child| child.pgrp).chain([getpgrp().as_raw_pid()]).collect() }
     }
 }

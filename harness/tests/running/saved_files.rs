@@ -59,11 +59,11 @@ fn every_broken_file_is_named_with_its_line_and_cause() {
         ("misspelt", b"{\"titel\": \"t\"}", "unknown field `titel`"),
     ];
     broken.iter().for_each(|(name, bytes, _)| project.write(&format!("cases/{name}.json"), bytes));
-    project.add("uncovered", &case_with("ok", "covers", json!(["COPY-9"])));
+    project.add("uncovered", &case_with("ok", "covers", json!(["COPY-99"])));
     for command in ["run", "list", "show fine"] {
         let ran = project.command(command, "").exits(2).warns("9 cases are broken").warns("did you mean `title`?");
         let ran = broken.iter().fold(ran, |ran, (name, _, cause)| ran.warns(&format!("cases/{name}.json: {cause}")));
-        assert_eq!(ran.warns(r#"uncovered.json: covers: the specification has no requirement "COPY-9""#).stdout, "");
+        assert_eq!(ran.warns(r#"uncovered.json: covers: the specification has no requirement "COPY-99""#).stdout, "");
     }
 }
 

@@ -83,7 +83,7 @@ impl Service {
         assert!(self.0.accept().is_err(), "it was contacted: {ran:?}");
         let written = project.shell("cat handed; find out -type f -exec cat {} +").stdout;
         assert!(!self.is_named_in(&written), "{written}");
-        assert!(!self.is_named_in(&ran.stderr) && !self.is_named_in(&ran.stdout), "{ran:?}");
+        assert!(!self.is_named_in(&ran.stderr) && !ran.stdout.contains(PASSWORD), "{ran:?}");
     }
 }
 

@@ -40,7 +40,8 @@ fn a_hang_up_stops_a_campaign_unless_it_runs_under_nohup() {
 #[test]
 fn a_server_and_its_children_end_when_the_harness_is_killed() {
     let project = Project::new(&[("a", "ok")]);
-    project.write("server.sh", "exec 3> held; sleep 60 && touch outlived & kill -KILL $PPID; wait");
+    // The harness can tell its watcher of a process only once that has started.
+    project.write("server.sh", "exec 3> held; sleep 60 && touch outlived & sleep 2; kill -KILL $PPID; wait");
     // The reader ends once no process holds the pipe.
     let run = "pine-conform run --cases cases --spec spec.md --server 'sh server.sh {config} {port}'";
     project.shell(&format!("mkfifo held; {run} & cat held")).exits(0);
