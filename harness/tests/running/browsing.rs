@@ -22,7 +22,7 @@ fn list_gives_each_case_with_its_level_and_title() {
 #[test]
 fn list_gives_requirements_with_their_number_of_cases() {
     let project = project();
-    project.command("list", "--requirements").exits(0).says("COPY-2  should    ruling     1  A copy is polite.");
+    project.command("list", "--requirements COPY-2").exits(0).says("COPY-2  should    ruling     1  A copy is polite.");
     assert_eq!(project.command("list", "-r copy-3").stdout, "COPY-3  intended  design     0  A copy is swift.\n");
     project.command("list", "-r ABSENT").exits(2).warns("nothing to list");
 }
