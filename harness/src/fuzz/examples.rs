@@ -43,7 +43,9 @@ pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<
     };
     // Through a runner, the many cases of a released engine's defects would take too long.
     let is_quick = subject.identity.features.contains(&Feature::Probe);
-    let has_patterns = |name: &String| Defect::named(name).is_some_and(|defect| !defect.triggers.is_empty());
+    let has_patterns = |name: &String| {
+        Defect::named(name).is_some_and(|defect| !defect.triggers.is_empty() && !defect.has_other_forms)
+    };
     for known in &subject.known {
         let Known::Exact(entry) = known else { continue };
         let Some(case) = suite.cases.get(&entry.case).filter(|_| !entry.flaky) else { continue };
