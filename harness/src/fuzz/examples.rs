@@ -3,14 +3,15 @@
 //! A case is shrunk to learn what it needs. That takes many runs, so it waits until a failure looks like it.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
 use super::generate::Sample;
 use super::shrinker::{Counterexample, Shrinker};
 use super::traits;
-use crate::judge::{Judge, Known, Player, Subject};
+use crate::judge::baseline::Entry;
+use crate::judge::{Judge, Known, Player, Subject, compare};
 use crate::model::{Case, Defect, Feature, Pattern, Relation, Suite, Symptom, Trial, skip_reason};
 
 /// A longer case that departs takes long to shrink, and says no more than the short ones.
@@ -23,7 +24,8 @@ pub(super) struct Example<'a> {
     case: &'a Case,
     /// Its modes, or the one that its entry is for.
     trials: Vec<Trial>,
-    is_orderly: bool,
+    /// `None` for a case that departs on purpose.
+    entry: Option<Entry>,
     /// How it fails, once it has been cut at its first wrong operator, and once it has been shrunk.
     earliest: OnceLock<Option<Counterexample>>,
     pattern: OnceLock<Pattern>,
@@ -31,14 +33,14 @@ pub(super) struct Example<'a> {
 
 pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<Example<'a>> {
     let mut examples = Vec::new();
-    let mut add = |cause: &String, case: &'a Case, modes: Vec<_>, is_orderly| {
+    let mut add = |cause: &String, case: &'a Case, modes: Vec<_>, entry| {
         let trials =
             modes.into_iter().map(|storage| Trial { engine, ..Trial::new(case.scenario(), storage) }).collect();
         let (earliest, pattern) = Default::default();
         // Each run of such a case takes seconds, and no sample is like it.
         let waits = case.needs.contains(&Feature::Rendezvous) || case.config.get().contains("\"await_cancel\"");
         if skip_reason(case, subject.identity).is_none() && !waits {
-            examples.push(Example { cause: cause.clone(), case, trials, is_orderly, earliest, pattern });
+            examples.push(Example { cause: cause.clone(), case, trials, entry, earliest, pattern });
         }
     };
     // Through a runner, the many cases of a released engine's defects would take too long.
@@ -51,11 +53,11 @@ pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<
         let Some(case) = suite.cases.get(&entry.case).filter(|_| !entry.flaky) else { continue };
         if entry.defects.is_empty() || is_quick && !entry.defects.iter().any(has_patterns) {
             let modes = entry.storage.map_or(case.storage_modes(), |mode| vec![mode]);
-            add(entry.defects.first().unwrap_or(&case.id), case, modes, entry.is_orderly());
+            add(entry.defects.first().unwrap_or(&case.id), case, modes, Some(entry.clone()));
         }
     }
     for case in suite.cases.values().filter(|case| case.source.len() <= LONGEST_DEPARTURE) {
-        case.departs.iter().for_each(|reason| add(reason, case, case.storage_modes(), true));
+        case.departs.iter().for_each(|reason| add(reason, case, case.storage_modes(), None));
     }
     examples
 }
@@ -68,7 +70,8 @@ pub(super) fn teach(
     player: Player,
 ) -> Result<Vec<(String, Pattern)>> {
     let (mut taught, mut departures) = (Vec::new(), BTreeMap::<&String, Vec<Pattern>>::new());
-    for example in examples.iter().filter(|example| example.is_orderly == found.mismatch.symptom.is_orderly()) {
+    let is_orderly = |example: &Example| example.entry.as_ref().is_none_or(Entry::is_orderly);
+    for example in examples.iter().filter(|example| is_orderly(example) == found.mismatch.symptom.is_orderly()) {
         let Some(pattern) = example.pattern(found, judge, Player { is_alone: player.is_alone, ..player })? else {
             continue;
         };
@@ -94,6 +97,9 @@ impl Example<'_> {
         let mut trials = self.trials.iter();
         while self.earliest.get().is_none() {
             let Some(trial) = trials.next() else { return Ok(self.earliest.get_or_init(|| None).as_ref().and(None)) };
+            if !self.fails_as_recorded(trial, player)? {
+                continue;
+            }
             let shrinker = Shrinker::new(judge, player, trial);
             if let Some(whole) = shrinker.fails(&sample)? {
                 let earliest = shrinker.earliest(&whole)?;
@@ -106,7 +112,21 @@ impl Example<'_> {
             let shrunk = Shrinker::new(judge, player, &earliest.record.trial).shrink(earliest, |_| true)?;
             self.pattern.get_or_init(|| Pattern::like(&shrunk.mismatch, shrunk.traits()));
         }
-        Ok(self.pattern.get())
+        // A new bug lets shrinking take away what the known one needs. No released defect spoils every use of an operator.
+        let is_plain =
+            |name: &String| traits::is_operator(name) || name.starts_with("order:") || name.starts_with("direction:");
+        let has_slid = |pattern: &Pattern| {
+            let is_released = self.entry.as_ref().is_some_and(|entry| !entry.defects.is_empty());
+            is_released && pattern.shows == [Symptom::WrongResult] && pattern.needs.iter().all(is_plain)
+        };
+        Ok(self.pattern.get().filter(|pattern| !has_slid(pattern)))
+    }
+
+    /// A case that fails in a new way would teach the new bug, under the name of the old one.
+    fn fails_as_recorded(&self, trial: &Trial, player: Player) -> Result<bool> {
+        let Some(entry) = self.entry.as_ref().filter(|entry| entry.is_orderly()) else { return Ok(true) };
+        let seen = player.play(&Arc::new(trial.clone()))?;
+        Ok(compare::judge(self.case, &seen).is_some_and(|mismatch| entry.explains(&mismatch.in_short(), false)))
     }
 }
 

@@ -203,3 +203,19 @@ fn a_known_wrong_order_is_known_however_the_engine_spells_its_numbers() {
     command(&project, "verify", &java).exits(1);
     command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says(&defect.name);
 }
+
+#[test]
+fn a_known_case_that_a_new_bug_spoils_too_does_not_teach_that_bug() {
+    let project = sorting(&[[1, 2]]);
+    let rounds = engine(&project, "mine", "s/9007199254740993/9007199254740992/g");
+    project
+        .shell(&format!("pine-conform run {rounds} sort/int64-exact --baseline known.json --update-baseline"))
+        .exits(0);
+    assert_eq!(project.json("known.json")["known"].as_array().unwrap().len(), 1);
+    command(&project, "verify", &format!("{rounds} --baseline known.json")).exits(0);
+    engine(&project, "mine", r#"s/\\"desc\\"/\\"up\\"/; s/\\"asc\\"/\\"desc\\"/; s/\\"up\\"/\\"asc\\"/"#);
+    for order in ["desc", "asc"] {
+        project.write("config.json", project.read("config.json").replace("desc", order));
+        command(&project, "verify", &format!("{rounds} --baseline known.json")).exits(1);
+    }
+}
