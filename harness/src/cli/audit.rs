@@ -1,16 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::engine::{Engines, supervise};
 use super::judging::{Done, Reporting, pin_all};
+use super::pipeline::surroundings;
 use super::terminal::{progress, say};
 use crate::audit::{Audit, Law, Team, table};
 use crate::author::lint;
 use crate::engine::check_spelling;
 use crate::judge::{Baseline, Course, Record, Subject};
-use crate::model::{Redis, Spec};
+use crate::model::Spec;
 use crate::pipeline::Requests;
 use crate::report::text;
 use crate::support::files::{self, Kind};
@@ -78,7 +79,8 @@ impl Args {
         let on = self.request.as_ref().map_or("made-up data".to_owned(), |path| {
             format!("{} of {}", counted(samples.len(), "request"), path.display())
         });
-        let team = Team::new(&text, &self.surroundings()?, samples).with_context(in_config)?;
+        let surroundings = surroundings(self.static_resources.as_deref(), self.redis.as_deref())?;
+        let team = Team::new(&text, &surroundings, samples).with_context(in_config)?;
         let chosen = self.chosen(&team).with_context(in_config)?;
         let laws = Vec::from_iter(Law::all().into_iter().filter(|law| self.law.is_empty() || self.law.contains(law)));
         self.out.iter().try_for_each(|folder| files::prepare_folder(folder))?;
@@ -136,17 +138,6 @@ impl Args {
             bail!("{}: there is no request in it", path.display());
         }
         Ok(samples)
-    }
-
-    fn surroundings(&self) -> Result<Map<String, Value>> {
-        let mut surroundings = Map::new();
-        if let Some(path) = &self.static_resources {
-            surroundings.insert("resources".to_owned(), files::load::<Map<_, _>>(path)?.into());
-        }
-        if let Some(path) = &self.redis {
-            surroundings.insert("redis".to_owned(), serde_json::to_value(files::load::<Redis>(path)?)?);
-        }
-        Ok(surroundings)
     }
 
     /// Positions in the pipeline.

@@ -1,6 +1,6 @@
 //! The flags that name a team's own pipeline, and what `verify` and `fuzz` say of one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -65,13 +65,7 @@ impl PipelineArgs {
     /// `None` without `--config`.
     pub fn open(&self, real_operators: bool) -> Result<Option<Opened>> {
         let Some(config) = &self.config else { return Ok(None) };
-        let mut surroundings = Map::new();
-        if let Some(path) = &self.static_resources {
-            surroundings.insert("resources".to_owned(), files::load::<Map<_, _>>(path)?.into());
-        }
-        if let Some(path) = &self.redis {
-            surroundings.insert("redis".to_owned(), serde_json::to_value(files::load::<Redis>(path)?)?);
-        }
+        let surroundings = surroundings(self.static_resources.as_deref(), self.redis.as_deref())?;
         let given = self.stand_in_values.as_deref().map(files::load).transpose()?.unwrap_or_default();
         let text = files::read(config)?;
         check_spelling(&text).with_context(|| config.display().to_string())?;
@@ -91,6 +85,18 @@ impl PipelineArgs {
             _ => Ok(Some(Opened { path: path.clone(), first, rest: Some(rest), ..made_up })),
         }
     }
+}
+
+/// The files of `--static-resources` and `--redis`, as the keys of a case.
+pub fn surroundings(resources: Option<&Path>, redis: Option<&Path>) -> Result<Map<String, Value>> {
+    let mut surroundings = Map::new();
+    if let Some(path) = resources {
+        surroundings.insert("resources".to_owned(), files::load::<Map<_, _>>(path)?.into());
+    }
+    if let Some(path) = redis {
+        surroundings.insert("redis".to_owned(), serde_json::to_value(files::load::<Redis>(path)?)?);
+    }
+    Ok(surroundings)
 }
 
 impl Opened {
