@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
-use super::descendants::change_running_groups;
+use super::descendants::{all_processes, change_running_groups};
 use super::sanitizer;
 use crate::model::Outcome;
 use crate::support::clock::Stopwatch;
@@ -87,6 +87,11 @@ impl Process {
         self.child.id()
     }
 
+    /// Whether it has work to do, which a busy machine may be keeping it from. Only Linux tells.
+    pub fn is_runnable(&self) -> bool {
+        all_processes().any(|process| process.pgrp as u32 == self.group() && process.state == 'R')
+    }
+
     pub fn close_stdin(&mut self) {
         self.stdin = None;
     }
@@ -116,6 +121,8 @@ impl Process {
             }
             match self.status {
                 Some(status) if !woken => return Ok(End::Exited(status)),
+                // It ended in time, however long its last output takes to read.
+                Some(_) => {}
                 // A child that it left behind may keep the pipes open, so their end is not waited for.
                 None if self.has_exited()? => self.kill(),
                 _ if interrupt::requested() => return Err(Interrupted.into()),
@@ -221,5 +228,19 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exit_that_is_noticed_late_is_no_time_out() {
+        let mut process = Process::spawn(Command::new("sh").args(["-c", "sleep 60 & exit 0"])).unwrap();
+        while !process.has_exited().unwrap() {
+            std::thread::sleep(TICK);
+        }
+        assert!(matches!(process.wait(&[], Duration::ZERO, |_| false).unwrap(), End::Exited(_)));
     }
 }

@@ -16,6 +16,8 @@ use crate::support::text::excerpt;
 
 /// How long after its answer a job may still kill the process.
 const AFTERMATH: Duration = Duration::from_millis(100);
+/// How much longer that may be, while the process is still at work or waits for a processor.
+const BUSY_AFTERMATH: Duration = Duration::from_secs(2);
 /// A process may take this many time-outs to start. A JVM on a busy machine needs more than one.
 const START_UP: u32 = 6;
 /// How many of a process's last jobs are remembered, as evidence and as suspects of its death.
@@ -149,7 +151,12 @@ impl Adapter {
     /// ended and then left in good order.
     pub fn retire(&mut self, timeout: Duration) -> Result<Option<Outcome>> {
         let since = self.answered.front().map_or(AFTERMATH, |job| job.when.elapsed());
-        if let End::Exited(status) = self.process.wait(&[], AFTERMATH.saturating_sub(since), |_| false)? {
+        self.process.wait(&[], AFTERMATH.saturating_sub(since), |_| false)?;
+        let start = Instant::now();
+        while self.process.is_runnable() && start.elapsed() < BUSY_AFTERMATH {
+            self.process.wait(&[], AFTERMATH, |_| false)?;
+        }
+        if let End::Exited(status) = self.process.wait(&[], Duration::ZERO, |_| false)? {
             return Ok(Some(self.process.crash(status)));
         }
         self.process.close_stdin();
