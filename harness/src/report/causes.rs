@@ -88,12 +88,11 @@ pub(super) fn of(report: &Report) -> Vec<Cause<'_>> {
 /// Groups some of a report's cases. The strongest level comes first, within a level what nobody has explained, and
 /// bystanders last.
 pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Cause<'a>> {
-    let ran = by_requirement(cases(report).into_iter().filter(|result| result.status != Status::Skip));
-    let unexplained = by_requirement(failing.iter().copied().filter(|it| it.causes.is_empty() && !is_bystander(it)));
-    // A fault fails most cases of the requirement that it breaks, and a few of many others.
-    let suspicion = |id: &str| unexplained.get(id).map_or(0, |count| 1000 * count * count / ran.get(id).unwrap_or(&1));
-    let level = |id: &str| failing.iter().filter(|it| it.covers.iter().any(|own| own == id)).map(|it| it.level).min();
-
+    let suspects = Suspects {
+        ran: by_requirement(cases(report).into_iter().filter(|result| result.status != Status::Skip)),
+        unexplained: by_requirement(failing.iter().copied().filter(|it| it.causes.is_empty() && !is_bystander(it))),
+        failing: &failing,
+    };
     let mut groups: BTreeMap<(Level, String), Vec<&CaseResult>> = BTreeMap::new();
     for &result in &failing {
         let name = if is_bystander(result) {
@@ -101,24 +100,7 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
         } else if result.unbuilt_type().is_some() {
             UNBUILT.to_owned()
         } else if result.causes.is_empty() {
-            let own = result.covers.iter().min_by_key(|id| Reverse(suspicion(id))).unwrap_or(&result.case);
-            let is_a_wrong_result = |summary: &str| summary.starts_with("items") || summary.starts_with("common");
-            let is_suspect = |chapter: &str| {
-                result.covers.iter().any(|id| id.starts_with(chapter))
-                    && unexplained.keys().any(|id| id.starts_with(chapter) && suspicion(id) >= suspicion(own))
-            };
-            let chapter = OPERATORS.iter().find(|chapter| is_suspect(chapter));
-            match chapter.filter(|_| result.failure.as_ref().is_some_and(|it| is_a_wrong_result(&it.summary))) {
-                Some(chapter) => {
-                    // The other rules of a chapter are about the edges of its first.
-                    let is_main =
-                        |id: &str| id == format!("{chapter}1") && 2 * unexplained[id] >= *ran.get(id).unwrap_or(&0);
-                    let siblings = unexplained.keys().filter(|id| id.starts_with(chapter));
-                    let first = siblings.min_by_key(|id| (!is_main(id), level(id), Reverse(suspicion(id))));
-                    first.map_or(own.clone(), |id| (*id).to_owned())
-                }
-                None => own.clone(),
-            }
+            suspects.most_likely(result).to_owned()
         } else {
             result.causes.join(", ")
         };
@@ -132,10 +114,52 @@ pub(super) fn group<'a>(report: &Report, failing: Vec<&'a CaseResult>) -> Vec<Ca
         });
     }
     causes.sort_by_cached_key(|cause| {
-        let weight = Reverse((suspicion(&cause.name), cause.cases.len()));
+        let weight = Reverse((suspects.suspicion(&cause.name), cause.cases.len()));
         (cause.name == BYSTANDERS, cause.level, !cause.defects().is_empty(), weight)
     });
     causes
+}
+
+/// The requirements that the unexplained failures of a run may have broken.
+struct Suspects<'a> {
+    /// How many cases of each ran, and how many of those fail.
+    ran: BTreeMap<&'a str, usize>,
+    unexplained: BTreeMap<&'a str, usize>,
+    failing: &'a [&'a CaseResult],
+}
+
+impl<'a> Suspects<'a> {
+    /// A fault fails most cases of the requirement that it breaks, and a few of many others.
+    fn suspicion(&self, id: &str) -> usize {
+        self.unexplained.get(id).map_or(0, |count| 1000 * count * count / self.ran.get(id).unwrap_or(&1))
+    }
+
+    /// The most suspect that the case covers. For a wrong result, that may be any rule of a small operator in it.
+    fn most_likely(&self, result: &'a CaseResult) -> &'a str {
+        let own = result.covers.iter().min_by_key(|id| Reverse(self.suspicion(id))).unwrap_or(&result.case);
+        let summary = result.failure.as_ref().map_or("", |failure| &failure.summary);
+        if !summary.starts_with("items") && !summary.starts_with("common") {
+            return own;
+        }
+        let is_suspect = |chapter: &&&str| {
+            result.covers.iter().any(|id| id.starts_with(**chapter))
+                && self.in_chapter(chapter).any(|id| self.suspicion(id) >= self.suspicion(own))
+        };
+        OPERATORS.iter().find(is_suspect).and_then(|chapter| self.first_of(chapter)).unwrap_or(own)
+    }
+
+    fn in_chapter(&self, chapter: &str) -> impl Iterator<Item = &'a str> {
+        self.unexplained.keys().copied().filter(move |id| id.starts_with(chapter))
+    }
+
+    /// The other rules of a chapter are about the edges of its first, so that leads if half of its cases fail.
+    fn first_of(&self, chapter: &str) -> Option<&'a str> {
+        let is_main =
+            |id: &str| id == format!("{chapter}1") && 2 * self.unexplained[id] >= *self.ran.get(id).unwrap_or(&0);
+        let covering = |id: &'a str| self.failing.iter().filter(move |it| it.covers.iter().any(|own| own == id));
+        let level = |id| covering(id).map(|it| it.level).min();
+        self.in_chapter(chapter).min_by_key(|id| (!is_main(id), level(id), Reverse(self.suspicion(id))))
+    }
 }
 
 fn by_requirement<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> BTreeMap<&'a str, usize> {
