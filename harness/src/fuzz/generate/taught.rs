@@ -97,8 +97,8 @@ impl Builder<'_> {
             _ if !self.dice.chance(percent) => usual,
             Value::Number(number) => {
                 let near = number.as_f64().unwrap_or_default();
-                // The large ones show a float of 32 bits.
-                let others = [1.0, 0.0, 2.0, -1.0, 0.5, 2.5, -2.5, 100.0, 123_456.789, 16_777_217.0];
+                // A float of 32 bits cannot hold the last three.
+                let others = [1.0, 0.0, 2.0, -1.0, 0.5, 2.5, -2.5, 100.0, 0.7, 123_456.789, 16_777_217.0];
                 let other = self.dice.pick(&[&others[..], &[near + 1.0, near + 0.5, -near]].concat());
                 if other.fract() == 0.0 && other.abs() < 1e15 { json!(other as i64) } else { json!(other) }
             }
