@@ -98,7 +98,7 @@ impl<'a> Campaign<'a> {
             max_rows: self.max_rows,
             own: self.own,
             lessons: self.lessons,
-            unbuilt: subjects.iter().flat_map(Subject::unbuilt).collect(),
+            unbuilt: subjects.iter().flat_map(Subject::unbuilt).map(String::as_str).collect(),
         };
         let (ledger, findings) = inquiry.run(&rounds, numbers, None, |round, records, findings, _| {
             summary.unconfirmed += records.iter().filter(|record| record.intermittent.is_some()).count() as u64;

@@ -21,6 +21,7 @@ pub(crate) struct Subject<'a> {
     pub oracle: Oracle,
     pub known: Vec<Known>,
     family: OnceLock<Option<&'static str>>,
+    pub(super) unbuilt: OnceLock<Vec<String>>,
 }
 
 impl<'a> Subject<'a> {
@@ -28,7 +29,7 @@ impl<'a> Subject<'a> {
     pub fn new(driver: &'a dyn Driver, identity: &'a Identity, baselines: &[&Baseline], timeout: Duration) -> Self {
         let oracle = Oracle::for_engine(identity, timeout);
         let known = baselines.iter().flat_map(|baseline| baseline.known.iter().cloned().map(Known::Exact)).collect();
-        Self { driver, identity, oracle, known, family: OnceLock::new() }
+        Self { driver, identity, oracle, known, family: OnceLock::new(), unbuilt: OnceLock::new() }
     }
 
     /// For a command whose inputs are no cases. Each engine gets the baselines that are its own.

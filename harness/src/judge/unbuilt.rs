@@ -52,7 +52,7 @@ fn lacks_a_type(seen: &Observation) -> bool {
 
 impl Subject<'_> {
     /// The types that its baselines know it to lack, and that it still does.
-    pub fn unbuilt(&self) -> Vec<&str> {
+    pub fn unbuilt(&self) -> &[String] {
         let entries =
             self.known.iter().filter_map(|known| if let Known::Exact(entry) = known { Some(entry) } else { None });
         let is_still = |entry: &&Entry| {
@@ -62,7 +62,7 @@ impl Subject<'_> {
             })
         };
         let built = entries.filter(|entry| entry.case.starts_with(BUILT) && says_not_built(&entry.fails));
-        built.filter(is_still).map(|entry| &entry.case[BUILT.len()..]).collect()
+        self.unbuilt.get_or_init(|| built.filter(is_still).map(|entry| entry.case[BUILT.len()..].to_owned()).collect())
     }
 }
 
