@@ -98,6 +98,8 @@ pub use tools::probe::ProbeLog;
 pub use tools::search::engine::Outcomes;
 pub use tools::search::listing::SearchEnd;
 pub use tools::witness::Witness;
+#[doc(hidden)]
+pub use tools::witness::script_runs::ScriptRuns;
 
 /// The causes that an [`Error`] can have.
 pub mod error {

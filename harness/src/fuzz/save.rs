@@ -10,7 +10,7 @@ use super::edit::is_neutral;
 use super::generate::Sample;
 use crate::author::record::tolerance;
 use crate::engine::{play, run_of, without_secrets};
-use crate::judge::oracle::alternative;
+use crate::judge::allowed::alternative;
 use crate::judge::{CannotTell, Mismatch, Oracle, Record};
 use crate::model::{Expect, Symptom, Trial, distinct};
 use crate::support::files::{self, Kind};

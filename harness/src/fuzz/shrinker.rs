@@ -10,7 +10,7 @@ use pine_reference::Error;
 use super::generate::Sample;
 use super::{edit, shrink, traits};
 use crate::engine::Refused;
-use crate::judge::oracle::alternative;
+use crate::judge::allowed::alternative;
 use crate::judge::{Judge, Mismatch, Oracle, Player, Record, Verdict};
 use crate::model::config::show_declared;
 use crate::model::{Alternative, ExpectedPhase, Symptom, Trial};

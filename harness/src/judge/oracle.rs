@@ -4,7 +4,6 @@
 //! nor for something that the reference does not know.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,14 +11,16 @@ use std::time::Duration;
 use anyhow::Result;
 use pine_reference::frame::StorageMode;
 use pine_reference::{
-    Context, Engine, Error, Execution, ProbeLog, Profile, Request, Row, SearchEnd, Shortfall, Value, Witness, limits,
+    Context, Engine, Error, Execution, ProbeLog, Profile, Request, Row, ScriptRuns, SearchEnd, Shortfall, Value,
+    Witness, limits,
 };
 
+use super::allowed::{Allowed, expect_of, unexpected};
+use super::cannot_tell::CannotTell;
 use super::compare::{self, Mismatch};
 use crate::engine::{ReferenceDriver, StandIn, TimeLimit, play, run_of};
 use crate::model::{
-    Alternative, Expect, ExpectedError, ExpectedPhase, Feature, Identity, Observation, Outcome, Run, Scenario,
-    Tolerance, distinct,
+    Alternative, Expect, ExpectedPhase, Feature, Identity, Observation, Outcome, Run, Scenario, Tolerance,
 };
 use crate::support::interrupt;
 
@@ -44,30 +45,6 @@ pub struct Oracle {
     pub(crate) our_snapshots: Vec<String>,
 }
 
-/// Why the oracle has no answer.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum CannotTell {
-    /// The reference met an unknown operator, a limit of its own or unspecified ground, or it ran out of time.
-    Reference(Shortfall),
-    /// The outcome depends on when a request is cancelled or the engine closed, or on what other requests write.
-    Timing,
-    /// The search for outcomes met its bound.
-    TooManySchedules,
-    /// The outcome depends on the runner's flags.
-    Flags,
-    /// The outcome depends on how the request is sent over HTTP.
-    NeedsServer,
-    /// A team's own operators ran, the reference could not replay them, and there is no other answer to compare with.
-    NothingToCompare,
-    /// As that, but there is another, and one of the two changes from run to run.
-    Unsteady,
-    /// Two engines differ in what a team's operator wrote, but what it read differs too, on ground that is left open.
-    AfterOpenGround,
-    /// The engine was not asked, or its answer says nothing, for this reason.
-    NotRun(String),
-}
-
 /// What the oracle makes of an engine's answer.
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -77,13 +54,6 @@ pub enum Verdict {
     Wrong(Mismatch),
     /// It may be right or wrong.
     CannotTell(CannotTell),
-}
-
-/// All that the legal schedules of one request give.
-#[derive(Clone, Debug)]
-pub struct Allowed {
-    /// At least one. That of pipeline order comes first.
-    pub(crate) executions: Vec<Execution>,
 }
 
 /// The oracle for one config.
@@ -224,7 +194,12 @@ impl Oracle {
             let setup = setup.insert(ReferenceDriver::new(self.profile).setup(&job, &limit));
             match ReferenceDriver::new(self.profile).load(&job, &ProbeLog::default(), &limit) {
                 Ok((engine, context)) => {
-                    Reference::Ready { engine: engine.into(), context: Box::new(context), _services: services }
+                    let runs = scenario.has_several_requests().then(ScriptRuns::default);
+                    let context = Box::new(move || match &runs {
+                        Some(runs) => context().with_script_runs(runs),
+                        None => context(),
+                    });
+                    Reference::Ready { engine: engine.into(), context, _services: services }
                 }
                 Err(refusal) => Reference::Refused(setup.refusal(refusal)),
             }
@@ -348,73 +323,6 @@ impl Loaded {
     }
 }
 
-impl Allowed {
-    /// As a case would expect them: in exact words only where the specification fixes those.
-    pub fn alternatives(&self) -> Vec<Alternative> {
-        distinct(self.executions.iter().map(alternative))
-    }
-
-    /// What a case may expect. With `with_extras`, that takes in the warnings and snapshots, if all schedules agree.
-    pub fn expect(&self, with_extras: bool) -> Expect {
-        let first = expect_of(&self.executions[0], with_extras);
-        let as_first = |other: &Execution| other.result.is_ok() && other.trace == self.executions[0].trace;
-        match self.executions.iter().all(as_first) {
-            true => Expect { outcomes: self.alternatives(), ..first },
-            false => Expect::any_of(self.alternatives()),
-        }
-    }
-
-    /// How the first outcome that `expect` does not accept departs from it.
-    pub fn first_unexpected(&self, expect: &Expect) -> Option<Mismatch> {
-        self.executions.iter().find_map(|execution| unexpected(expect, execution))
-    }
-
-    /// Each outcome as an adapter would show it.
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Run> {
-        self.executions.iter().map(run_of)
-    }
-}
-
-/// One outcome as a case would expect it.
-pub(crate) fn alternative(execution: &Execution) -> Alternative {
-    let error = match &execution.result {
-        Ok(response) => return Alternative::Output(response.clone().into()),
-        Err(error) => error,
-    };
-    let in_phase = ExpectedError::new(error.phase().into());
-    Alternative::Error(match error {
-        _ if error.wording_is_specified() => ExpectedError { message: Some(error.to_string()), ..in_phase },
-        Error::Execute { operator, .. } => ExpectedError { operator: Some(operator.clone()), ..in_phase },
-        // What the reference refuses early, an engine may well refuse later.
-        _ => ExpectedError::new(ExpectedPhase::Any),
-    })
-}
-
-/// The search keeps no trace of a failed request, so only a result comes with warnings and snapshots.
-fn expect_of(execution: &Execution, with_extras: bool) -> Expect {
-    let mut expect = Expect::any_of(vec![alternative(execution)]);
-    if with_extras && execution.result.is_ok() {
-        expect.warnings = Some(execution.expected_warnings());
-        for step in &execution.trace {
-            if let (Some(input), Some(output)) = (&step.input_snapshot, &step.output_snapshot) {
-                let sides = Row::from([("input".to_owned(), input.clone()), ("output".to_owned(), output.clone())]);
-                expect.snapshots.insert(step.operator.clone(), sides);
-            }
-        }
-    }
-    expect
-}
-
-fn unexpected(expect: &Expect, execution: &Execution) -> Option<Mismatch> {
-    let mut run = run_of(execution);
-    // An execution does not hold the caller's request, and no schedule can change that.
-    run.request_after.clone_from(&expect.request_after);
-    match execution.result {
-        Ok(_) => compare::judge_run(expect, &run),
-        Err(_) => compare::judge_outcome(&expect.outcomes, &run.outcome),
-    }
-}
-
 /// An input snapshot without its nils and empty parts, which engines differ on showing.
 pub(crate) fn values_read(snapshot: &Value) -> Row {
     let cells = |row: &Value| {
@@ -436,28 +344,4 @@ fn order_of_recalls(outcome: &Outcome) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let sources = rows.iter().filter_map(|row| row.get("_source").as_str());
     sources.filter(|source| seen.insert(*source)).map(str::to_owned).collect()
-}
-
-impl fmt::Display for CannotTell {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            CannotTell::Reference(Shortfall::OutOfTime) => f.write_str("it ran out of time; see --timeout"),
-            CannotTell::Reference(Shortfall::UnknownOperator(name)) => write!(f, "it has no operator type {name:?}"),
-            CannotTell::Reference(shortfall) => shortfall.fmt(f),
-            CannotTell::NeedsServer => f.write_str("only a server can be sent this"),
-            CannotTell::NothingToCompare => {
-                f.write_str("there is no replay, and no other engine or mode to compare with")
-            }
-            CannotTell::Unsteady => f.write_str(
-                "an answer of your own operators changes from run to run; `audit` tells a clock from leaked state",
-            ),
-            CannotTell::AfterOpenGround => {
-                f.write_str("the engines differ after a random or inexact value, so they cannot be compared")
-            }
-            CannotTell::NotRun(reason) => f.write_str(reason),
-            CannotTell::Timing => f.write_str("the outcome depends on timing"),
-            CannotTell::Flags => f.write_str("the outcome depends on the runner's flags"),
-            CannotTell::TooManySchedules => f.write_str("there are too many schedules to try them all"),
-        }
-    }
 }

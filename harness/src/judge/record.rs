@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cannot_tell::CannotTell;
 use super::compare::{self, Mismatch};
-use super::oracle::{CannotTell, Verdict};
+use super::oracle::Verdict;
 use crate::model::{Circumstances, EngineError, Evidence, Expect, Outcome, Pattern, Run, Trial};
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pine_reference::{Context, Engine, Execution, Ground, Registry, Request, Shortfall, Value, Witness};
+use pine_reference::{Context, Engine, Execution, Ground, Registry, Request, ScriptRuns, Shortfall, Value, Witness};
 use serde_json::{Value as Json, json};
 
 use crate::{config, load, request};
@@ -198,4 +198,17 @@ fn an_error_is_open_only_where_some_choice_leads_to_it() {
         let found = engine([for_items(body), sort]).may_fail(&rows(&json!([2, 3])), &Context::new(), operator, line);
         assert_eq!(ground(found), expected, "{body} in {operator} at {line:?}");
     }
+}
+
+#[test]
+fn a_remembered_script_run_serves_only_the_same_operator_on_the_same_input() {
+    let (engine, runs) =
+        (engine([for_items("return math.random(), a + 1"), for_items("return b, a * 10")]), ScriptRuns::default());
+    let first_row = |a: i64| {
+        let context = Context::new().with_witness(Arc::default()).with_script_runs(&runs);
+        engine.execute_in_order(rows(&json!([a])), &context).result.unwrap().items.swap_remove(0)
+    };
+    let rows = [1, 2, 1].map(first_row);
+    assert_eq!(rows.each_ref().map(|row| row["a"].as_f64().unwrap()), [20.0, 30.0, 20.0]);
+    assert!(rows[0]["b"] == rows[2]["b"] && rows[0]["b"] != rows[1]["b"]);
 }

@@ -5,8 +5,8 @@ use std::slice::from_ref;
 use pine_reference::Value;
 
 use crate::judge::Allowed;
+use crate::judge::allowed::alternative;
 use crate::judge::compare::{judge_extras, judge_outcome, probe_record};
-use crate::judge::oracle::alternative;
 use crate::model::{Alternative, Expect, ExpectedError, ExpectedPhase, Observation, Outcome, Session, distinct};
 
 /// One outcome that the case has to accept.

@@ -9,6 +9,7 @@ pub mod engine;
 mod exhaustive;
 mod footprint;
 pub mod listing;
+pub mod memo;
 pub mod order;
 mod races;
 mod redis;

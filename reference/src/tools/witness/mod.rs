@@ -5,6 +5,7 @@
 mod digits;
 mod evidence;
 mod inquiry;
+pub mod script_runs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
@@ -72,9 +73,12 @@ impl Witness {
 
 impl Proxy for Witness {
     fn execute(&self, step: &Step, context: &Context, input: &OperatorInput) -> Result<OperatorOutput, Vec<Error>> {
-        let own = step.execute_all_shards(context, input);
+        if !has_script(step) {
+            return step.execute_all_shards(context, input);
+        }
         let turn = ScriptTurn { step, context, input };
-        if !has_script(step) || own.as_ref().is_err_and(|errors| errors[0].shortfall().is_some()) {
+        let own = script_runs::own_run(&turn);
+        if own.as_ref().is_err_and(|errors| errors[0].shortfall().is_some()) {
             return own;
         }
         let Some(seen) = self.cells(&turn) else { return own };
