@@ -105,7 +105,7 @@ impl Job {
     pub fn requests(&self) -> impl Iterator<Item = &String> {
         self.steps.iter().flat_map(|step| match step {
             Step::Execute { requests, .. } => &requests[..],
-            Step::Close => &[],
+            Step::Refresh { .. } | Step::Close => &[],
         })
     }
 }

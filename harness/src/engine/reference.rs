@@ -98,18 +98,22 @@ impl ReferenceDriver {
         match self.load(job, &log, limit) {
             Err(error) => reply.error = Some(reply_error(&error)),
             Ok((engine, context)) => {
+                let mut refreshed = Value::Nil;
                 for step in &job.steps {
                     match step {
                         Step::Execute { requests, cancel_after_ms } => {
                             let cancel_after = cancel_after_ms.map(Duration::from_millis);
+                            let context =
+                                refreshed.as_map().map_or_else(&context, |new| context().with_resources(new.clone()));
                             reply.results.extend(execute_together(
                                 &engine,
-                                &context(),
+                                &context,
                                 requests,
                                 cancel_after,
                                 job.show_requests,
                             ));
                         }
+                        Step::Refresh { resources } => refreshed = json::parse(resources).unwrap_or(Value::Nil),
                         Step::Close => _ = engine.close(),
                     }
                 }

@@ -56,6 +56,8 @@ pub enum Feature {
     Server,
     /// Shows what an audit of operators needs. No case does.
     Audit,
+    /// Giving the resources new values between two requests.
+    Refresh,
 }
 
 impl Feature {
@@ -83,6 +85,7 @@ impl Feature {
         Feature::Rendezvous,
         Feature::Trace,
         Feature::RequestAfter,
+        Feature::Refresh,
     ];
 }
 

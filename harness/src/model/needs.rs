@@ -48,6 +48,7 @@ pub(crate) fn implied(parts: &Value, session: Option<&Session>, expect: Option<&
         (Feature::Probe, expects(&|expect| !expect.probes.is_empty()) || any(&is_a_probe)),
         (Feature::Close, session.closes.is_some_and(|closes| closes > 0) || session.closed_first || counts_closes),
         (Feature::Cancel, session.cancel_after_ms.is_some()),
+        (Feature::Refresh, session.resources_before.is_some()),
         (Feature::Compile, session.compile),
         (Feature::BatchColumns, calls(&["read_batch", "read_floats", "set_column", "copy_column"])),
         (Feature::TypedValues, calls(&["set_typed_common", "set_typed_item", "add_typed_item"])),

@@ -37,6 +37,7 @@ struct Recipe {
     /// The one mode to run in, where the question is about something else.
     storage_mode: Option<String>,
     resources: Option<Value>,
+    resource_config: Option<Value>,
     downstream: Option<Value>,
 }
 
@@ -124,6 +125,9 @@ impl RecipeCase {
             "pipeline_group": {"main": {"pipeline": pipeline}},
             "flow_contract": contract,
         });
+        if let Some(entries) = &recipe.resource_config {
+            case["config"]["resource_config"] = entries.clone();
+        }
         if let Some(mode) = &recipe.storage_mode {
             case["config"]["storage_mode"] = json!(mode);
         }

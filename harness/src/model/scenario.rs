@@ -105,6 +105,8 @@ pub struct Session {
     pub compile: bool,
     /// Requests to run first, one at a time.
     pub before: Vec<Box<RawValue>>,
+    /// The resources while those run. They are then refreshed to the scenario's own.
+    pub resources_before: Option<Box<RawValue>>,
     /// The engine is closed before the request runs.
     pub closed_first: bool,
     /// How many times the request runs. Once, if absent.
@@ -136,6 +138,11 @@ pub enum Step {
         /// They are cancelled after this long.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cancel_after_ms: Option<u64>,
+    },
+    /// Gives the job's resources new values, for the requests that follow.
+    Refresh {
+        /// As JSON text.
+        resources: String,
     },
     /// Closes the engine.
     Close,
@@ -209,6 +216,9 @@ impl Scenario {
         let (sending, steps, redis) = (session.http.clone().unwrap_or_default(), &session.steps, whole.get("redis"));
         let goes_on_after_shutdown = steps.iter().rev().skip(1).any(|step| step.action == Action::Shutdown);
         let is_unreachable = *redis.get("unreachable") == Value::Bool(true);
+        let is_refreshed = resources.as_map().is_some()
+            && whole.get("session").get("resources_before").as_map().is_some()
+            && !session.before.is_empty();
         let faults = [
             (is_unreachable && redis.get("keys").as_map().is_some(), "an unreachable redis cannot have keys"),
             (!sending.is_sound(), "session.http needs a method of one word, and a path of one that starts with /"),
@@ -224,6 +234,10 @@ impl Scenario {
             (goes_on_after_shutdown, "a shutdown must be the last of session.steps"),
             (downstream.is_none() && steps.iter().any(|step| step.in_flight), "in_flight needs a downstream"),
             (*resources != Value::Nil && resources.as_map().is_none(), "resources must be an object"),
+            (
+                session.resources_before.is_some() && !is_refreshed,
+                "session.resources_before must be an object, and needs resources and session.before",
+            ),
             (!(1..=MAX_TIMES).contains(&session.repeat.unwrap_or(1)), "session.repeat must be from 1 to 1000"),
             (session.closes.unwrap_or(1) > MAX_TIMES, "session.closes must be at most 1000"),
             (session.beside.len() > 64, "session.beside must hold at most 64 requests"),
@@ -279,8 +293,13 @@ impl Scenario {
     /// What happens once the config is loaded.
     pub fn steps(&self) -> Vec<Step> {
         let (session, mut steps) = (&self.session, Vec::new());
+        let refresh = |resources: &str| Step::Refresh { resources: resources.to_owned() };
+        steps.extend(session.resources_before.as_ref().map(|earlier| refresh(earlier.get())));
         for request in &session.before {
             steps.push(Step::Execute { requests: vec![request.get().to_owned()], cancel_after_ms: None });
+        }
+        if session.resources_before.is_some() {
+            steps.extend(self.resources.as_deref().map(refresh));
         }
         if session.closed_first {
             steps.push(Step::Close);

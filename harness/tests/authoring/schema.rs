@@ -20,7 +20,7 @@ fn samples() -> [Value; 6] {
         "downstream": {"status": 200, "body": {}, "pad_to": 9, "delay_ms": 9, "refuses": true},
         "data": {}, "flags": ["config"],
         "session": {"compile": true, "before": [{}], "closed_first": true, "repeat": 2, "beside": [{}],
-            "cancel_after_ms": 5, "closes": 2},
+            "cancel_after_ms": 5, "closes": 2, "resources_before": {}},
         "expect": {"output": rows(json!([1])), "warnings": ["w"], "snapshots": {"a": {"input": null, "output": {}}},
             "probes": {"a": probe}, "sent": [{}], "trace": [{"operator": "a", "skipped": true}], "request_after": {}},
     });

@@ -1,8 +1,9 @@
 //! The trace, the caller's request and the runner's flags, and the features that hide them from older adapters.
 
-use pine_conform::engine::Job;
+use pine_conform::engine::{Driver, Job, ReferenceDriver};
 use pine_conform::judge::{judge_outcome, judge_requests};
-use pine_conform::model::{Case, Expect, Feature, Observation, Outcome};
+use pine_conform::model::{Case, Expect, Feature, Observation, Outcome, Step, Suite};
+use pine_reference::Profile;
 use serde_json::{Value, json};
 
 /// How a result with these keys differs from an expectation with those, if it does.
@@ -61,5 +62,36 @@ fn a_probe_needs_the_feature_of_each_call_and_param_that_an_older_adapter_lacks(
         let config = json!({"pipeline_config": {"operators": {"p": probe}}});
         let case = json!({"title": "t", "config": config, "data": {}, "expect": {"error": {"phase": "any"}}});
         assert_eq!(Case::parse("", &case.to_string()).unwrap().needs, [Feature::Probe, feature].into(), "{probe}");
+    }
+}
+
+#[test]
+fn an_engine_that_keeps_either_value_of_a_refreshed_resource_fails() {
+    let suite = Suite::embedded().unwrap();
+    for case in suite.select(&["RESOURCE-13".to_owned()]).unwrap() {
+        assert!(case.needs.contains(&Feature::Refresh));
+        let scenario = case.scenario();
+        let passes_without = |lost: Option<usize>| {
+            let mut job = Job::new(scenario.config.to_string(), scenario.steps());
+            job.resources = scenario.resources.as_deref().map(str::to_owned);
+            lost.inspect(|&step| assert!(matches!(job.steps.remove(step), Step::Refresh { .. })));
+            let observation = ReferenceDriver::new(Profile::STRICT).run(&job).unwrap();
+            judge_requests(&case.expect, &observation, [1]).is_none()
+        };
+        assert_eq!([None, Some(0), Some(2)].map(passes_without), [true, false, false], "{}", case.id);
+    }
+}
+
+#[test]
+fn a_refresh_needs_resources_and_a_request_before_it() {
+    for (resources, session) in [
+        (json!(null), json!({"resources_before": {}, "before": [{}]})),
+        (json!({}), json!({"resources_before": {}})),
+        (json!({}), json!({"resources_before": [], "before": [{}]})),
+    ] {
+        let case = json!({"title": "t", "config": {}, "resources": resources, "data": {}, "session": session,
+            "expect": {"error": {"phase": "any"}}});
+        let error = Case::parse("", &case.to_string()).unwrap_err();
+        assert!(error.contains("session.resources_before must be an object, and needs"), "{error}");
     }
 }

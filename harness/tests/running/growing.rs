@@ -57,7 +57,7 @@ fn a_campaign_learns_an_operator_from_its_cases_and_varies_its_params() {
     };
     project.shell(&format!("pine-conform run {port} --cases scale.json")).exits(0);
     fuzz(&same).exits(0).says("learnt from your cases: transform_scale");
-    fuzz(&port).exits(1).says("THEY DIFFER").says("they part at transform_scale").says(".5}");
+    fuzz(&port).exits(1).says("THEY DIFFER").says("they part at transform_scale").says(".7}");
     fuzz(RIGHT).exits(0).says("left out: transform_scale");
 }
 

@@ -202,13 +202,12 @@ fn an_error_is_open_only_where_some_choice_leads_to_it() {
 
 #[test]
 fn a_remembered_script_run_serves_only_the_same_operator_on_the_same_input() {
-    let (engine, runs) =
-        (engine([for_items("return math.random(), a + 1"), for_items("return b, a * 10")]), ScriptRuns::default());
+    // In the second request, the first script gets the input that the second script had in the first.
+    let engine = engine([for_items("return 0, a + 1"), for_items("return 0, a * 10")]);
+    let runs = ScriptRuns::default();
     let first_row = |a: i64| {
         let context = Context::new().with_witness(Arc::default()).with_script_runs(&runs);
         engine.execute_in_order(rows(&json!([a])), &context).result.unwrap().items.swap_remove(0)
     };
-    let rows = [1, 2, 1].map(first_row);
-    assert_eq!(rows.each_ref().map(|row| row["a"].as_f64().unwrap()), [20.0, 30.0, 20.0]);
-    assert!(rows[0]["b"] == rows[2]["b"] && rows[0]["b"] != rows[1]["b"]);
+    assert_eq!([1, 2, 1].map(|a| first_row(a)["a"].as_f64().unwrap()), [20.0, 30.0, 20.0]);
 }

@@ -23,8 +23,8 @@ void send_message(const pine::Object& message) {
 int adapter::serve() {
   adapter::register_probes();
   const pine::Array features{
-      "probe",           "close",      "cancel", "batch_columns", "typed_values",
-      "templated_probe", "rendezvous", "trace",  "request_after", "audit"};
+      "probe",      "close", "cancel",        "batch_columns", "typed_values", "templated_probe",
+      "rendezvous", "trace", "request_after", "refresh",       "audit"};
   send_message({{"pine_adapter", 1},
                 {"engine", "cpp"},
                 {"version", pine::kVersion},

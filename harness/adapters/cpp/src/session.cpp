@@ -93,13 +93,16 @@ class Session {
  public:
   explicit Session(const Job& job)
       : engine_(load(job)),
-        resources_(manager_.snapshot()),
         show_requests_(job.show_requests),
         repeats_(job.audit ? job.audit->repeats : 0) {
-    if (job.resources) {
-      const pine::Variant json = pine::parse_json(*job.resources);
-      for (const auto& [name, value] : json.as_object()) resources_[name] = value;
-    }
+    set_resources(job.resources.value_or("{}"));
+  }
+
+  // Takes the text of a -static-resources file, for the requests that follow.
+  void set_resources(const std::string& text) {
+    const pine::Variant json = pine::parse_json(text);
+    resources_ = manager_.snapshot();
+    for (const auto& [name, value] : json.as_object()) resources_[name] = value;
   }
 
   pine::Array execute_together(const Step& step) const {
@@ -219,6 +222,8 @@ pine::Object run_job(const Job& job) {
     for (const Step& step : job.steps) {
       if (step.action == "execute") {
         std::ranges::move(session->execute_together(step), std::back_inserter(results));
+      } else if (step.action == "refresh") {
+        session->set_resources(step.resources);
       } else if (step.action == "close") {
         closes.emplace_back(session->close());
       }

@@ -53,6 +53,7 @@ Step read_step(const Json& json) {
       step.requests.push_back(read_text(request, "a request"));
     }
   }
+  if (step.action == "refresh") step.resources = read_text(member(json, "resources"), "resources");
   if (const Json& delay = member(json, "cancel_after_ms"); !delay.IsNull()) {
     step.cancel_after = std::chrono::milliseconds(read_count(delay, "cancel_after_ms"));
   }

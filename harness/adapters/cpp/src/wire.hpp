@@ -15,6 +15,7 @@ struct Step {
   std::string action;
   std::vector<std::string> requests;
   std::optional<std::chrono::milliseconds> cancel_after;
+  std::string resources;
 };
 
 struct Audit {

@@ -25,6 +25,10 @@ func runJob(j job) (reply, error) {
 		switch st.Do {
 		case "execute":
 			answer.Results = append(answer.Results, executeTogether(s, st)...)
+		case "refresh":
+			if err := s.setResources(st.Resources); err != nil {
+				return reply{}, err
+			}
 		case "close":
 			if text := s.closeEngine(); j.Audit != nil {
 				answer.Closes = append(answer.Closes, text)

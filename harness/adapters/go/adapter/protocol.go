@@ -37,6 +37,7 @@ type step struct {
 	Do            string   `json:"do"`
 	Requests      []string `json:"requests"`
 	CancelAfterMS *int64   `json:"cancel_after_ms"`
+	Resources     string   `json:"resources"`
 }
 
 type reply struct {

@@ -32,7 +32,7 @@ func serve(in io.Reader, out io.Writer) error {
 		Version:  pine.Version,
 		Features: []string{
 			"probe", "close", "cancel",
-			"typed_values", "templated_probe", "rendezvous", "trace", "request_after", "audit",
+			"typed_values", "templated_probe", "rendezvous", "trace", "request_after", "refresh", "audit",
 		},
 	}
 	if hasBatchColumns() {

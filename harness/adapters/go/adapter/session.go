@@ -49,15 +49,23 @@ func load(config string, resources *string) (_ *session, failed *failure) {
 	}
 	s.resources = s.manager
 	if resources != nil {
-		var values map[string]any
-		if err := json.Unmarshal([]byte(*resources), &values); err != nil {
+		if err := s.setResources(*resources); err != nil {
 			// Not release: the job never asked for a close, so its probes must not record one.
 			s.manager.Stop()
 			return nil, &failure{phaseLoad, err.Error()}
 		}
-		s.resources = resource.NewStatic(values)
 	}
 	return s, nil
+}
+
+// setResources takes the text of a -static-resources file, for the requests that follow.
+func (s *session) setResources(text string) error {
+	var values map[string]any
+	if err := json.Unmarshal([]byte(text), &values); err != nil {
+		return err
+	}
+	s.resources = resource.NewStatic(values)
+	return nil
 }
 
 func (s *session) execute(requestText string, cancelAfterMS *int64) (res result) {

@@ -44,10 +44,23 @@ except ImportError:
     CAN_COMPILE = False
 
 
+class _Resources:
+    """The job's static resources, which a refresh replaces under the engine."""
+
+    def __init__(self, text: str) -> None:
+        self.replace(text)
+
+    def replace(self, text: str) -> None:
+        self._provider = StaticResourceProvider(json.loads(_as_file(text)))
+
+    def get(self, name: str) -> object:
+        return self._provider.get(name)
+
+
 def features() -> list[str]:
     # No `cancel`: Engine.execute takes no token from its caller.
     # No `batch_columns` or `templated_probe`: the engine has neither.
-    always = ["probe", "typed_values", "rendezvous", "trace", "request_after", "audit"]
+    always = ["probe", "typed_values", "rendezvous", "trace", "request_after", "refresh", "audit"]
     offered = {"close": CAN_CLOSE, "compile": CAN_COMPILE}
     return always + [feature for feature, present in offered.items() if present]
 
@@ -58,7 +71,9 @@ def run(job: Object) -> Object:
     try:
         if job.get("compile") and CAN_COMPILE:
             compiler.check(job["config"], job.get("resources"))
-        engine = _load(job["config"], job.get("resources"))
+        given = job.get("resources")
+        resources = None if given is None else _Resources(given)
+        engine = _load(job["config"], resources)
     except Exception as error:
         return {"error": describe(error), "results": [], "events": list(events)}
 
@@ -68,6 +83,8 @@ def run(job: Object) -> Object:
     for step in job.get("steps", []):
         if step["do"] == "execute":
             results += _execute_together(engine, step["requests"], job)
+        elif step["do"] == "refresh" and resources:
+            resources.replace(step["resources"])
         elif step["do"] == "close":
             if "audit" in job:
                 closes.append(audit.close_errors(lambda: _close(engine)))
@@ -89,12 +106,10 @@ def _as_file(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _load(config: str, resources: str | None) -> Engine:
-    provider = _configured_resources(config) if READS_RESOURCE_CONFIG else None
-    if resources is not None:
-        provider = StaticResourceProvider(json.loads(_as_file(resources)))
+def _load(config: str, resources: _Resources | None) -> Engine:
+    configured = _configured_resources(config) if READS_RESOURCE_CONFIG else None
     try:
-        return Engine.create(_as_file(config), resource_provider=provider)
+        return Engine.create(_as_file(config), resource_provider=resources or configured)
     except ENGINE_ERRORS as error:
         raise PhaseError("load", error) from error
 

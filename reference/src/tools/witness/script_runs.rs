@@ -15,7 +15,7 @@ pub struct ScriptRuns(Arc<Mutex<Memo<OperatorOutput>>>);
 
 impl Context {
     /// Lets a request that has a witness reuse what scripts gave in other requests of the same engine. They then print
-    /// nothing and draw no new random numbers, which is as right as any other draw.
+    /// nothing.
     #[doc(hidden)]
     #[must_use]
     pub fn with_script_runs(self, runs: &ScriptRuns) -> Self {

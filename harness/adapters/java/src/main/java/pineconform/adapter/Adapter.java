@@ -21,7 +21,7 @@ import page.liam.pine.operators.AllOperators;
 public final class Adapter {
     private static final int PROTOCOL_VERSION = 1;
     private static final List<String> FEATURES = List.of(
-            "probe", "close", "cancel",
+            "probe", "close", "cancel", "refresh",
             "batch_columns", "typed_values", "templated_probe", "rendezvous", "trace", "request_after", "audit");
 
     /** For messages only. Its limits are lifted so that a large case meets the engine's limits, not ours. */

@@ -18,12 +18,13 @@ final class Job {
         EventLog events = EventLog.start();
         Meetings.start();
         // The session is released after the events are taken, so they show only the closes that the job asked for.
-        try (Session session = Session.load(job.required("config").asText(), job.path("resources").textValue())) {
+        try (Session session = new Session(job.required("config").asText(), job.path("resources").textValue())) {
             List<Map<String, Object>> results = new ArrayList<>();
             List<String> closes = new ArrayList<>();
             for (JsonNode step : job.path("steps")) {
                 switch (step.required("do").asText()) {
                     case "execute" -> results.addAll(executeTogether(session, step, job));
+                    case "refresh" -> session.setResources(step.required("resources").asText());
                     case "close" -> {
                         if (job.has("audit")) {
                             closes.add(Audit.closeErrors(session::closeEngine));

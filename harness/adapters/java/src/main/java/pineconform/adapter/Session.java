@@ -23,13 +23,21 @@ import pineconform.adapter.Failure.Phase;
 
 /** One loaded engine, driven with the calls that RunCli makes. What RunCli would not catch is a crash. */
 final class Session implements AutoCloseable {
+    private final ResourceManager manager = new ResourceManager(null);
+    /** The job's static resources. The engine's provider reads this map, so it sees a refresh. */
+    private final Map<String, Object> values = new LinkedHashMap<>();
+
     private final Engine engine;
-    private final ResourceManager manager;
     private boolean engineClosed;
 
-    private Session(Engine engine, ResourceManager manager) {
-        this.engine = engine;
-        this.manager = manager;
+    /** Loads an engine; {@code resources} is null if the job has none. */
+    Session(String config, String resources) throws Failure {
+        try {
+            engine = createEngine(config.getBytes(UTF_8), resources);
+        } catch (Failure failure) {
+            manager.stop();
+            throw failure;
+        }
     }
 
     /** Adds the resource type that RunCli has and the library lacks. */
@@ -37,20 +45,9 @@ final class Session implements AutoCloseable {
         ResourceManager.registerFactory("static", (params, metrics) -> () -> params.get("value"));
     }
 
-    /** Loads an engine; {@code resources} is null if the job has none. */
-    static Session load(String config, String resources) throws Failure {
-        var manager = new ResourceManager(null);
+    private Engine createEngine(byte[] config, String resources) throws Failure {
         try {
-            return new Session(createEngine(config.getBytes(UTF_8), resources, manager), manager);
-        } catch (Failure failure) {
-            manager.stop();
-            throw failure;
-        }
-    }
-
-    private static Engine createEngine(byte[] config, String resources, ResourceManager manager) throws Failure {
-        try {
-            return Engine.create(config, startResources(config, resources, manager));
+            return Engine.create(config, startResources(config, resources));
         } catch (PineErrors.ConfigError | PineErrors.RegistryError | PineErrors.ValidationError e) {
             throw new Failure(Phase.LOAD, e);
         } catch (RuntimeException | Error e) {
@@ -58,13 +55,29 @@ final class Session implements AutoCloseable {
         }
     }
 
-    private static ResourceProvider startResources(byte[] config, String resources, ResourceManager manager)
-            throws Failure {
+    private ResourceProvider startResources(byte[] config, String resources) throws Failure {
         try {
             manager.loadFromConfig(config);
             manager.start();
-            return resources == null ? manager : new StaticResourceProvider(EngineJson.readObject(resources));
         } catch (Exception e) {
+            throw new Failure(Phase.LOAD, e);
+        }
+        if (resources == null) {
+            return manager;
+        }
+        setResources(resources);
+        return new StaticResourceProvider(values);
+    }
+
+    /** Takes the text of a {@code -static-resources} file, for the requests that follow. */
+    void setResources(String text) throws Failure {
+        try {
+            Map<String, Object> read = EngineJson.readObject(text);
+            values.clear();
+            if (read != null) {
+                values.putAll(read);
+            }
+        } catch (IOException e) {
             throw new Failure(Phase.LOAD, e);
         }
     }
