@@ -212,7 +212,7 @@ def authoring(options: argparse.Namespace, folder: Path) -> None:
 
 
 def verify(options: argparse.Namespace, folder: Path) -> None:
-    """`verify` against the engine and the reference alone on the same jobs, and its memory on ten times the file."""
+    """`verify` against the engine alone on the same jobs, and its memory on ten times the file."""
     sample = json.loads(options.request.read_text(encoding="utf-8"))
 
     def command(count: int, adapter: str) -> Command:
@@ -230,7 +230,6 @@ def verify(options: argparse.Namespace, folder: Path) -> None:
     commands = {
         "verify": command(options.count, options.adapter),
         "the engine alone": ["sh", "-c", alone, str(folder), *shlex.split(options.adapter)],
-        "the reference alone": ["sh", "-c", alone, str(folder), CONFORM, "adapter", "--profile", "nullable"],
     }
     show(f"{options.count} requests", commands, medians(commands, options.repeats), with_memory=False)
     commands = {f"{n} requests": command(n, options.adapter) for n in (options.count // 10, options.count)}

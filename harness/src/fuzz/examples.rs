@@ -38,7 +38,8 @@ pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<
             modes.into_iter().map(|storage| Trial { engine, ..Trial::new(case.scenario(), storage) }).collect();
         let (earliest, pattern) = Default::default();
         // Each run of such a case takes seconds, and no sample is like it.
-        let waits = case.needs.contains(&Feature::Rendezvous) || case.config.get().contains("\"await_cancel\"");
+        let waits = [Feature::Rendezvous, Feature::Cancel].iter().any(|feature| case.needs.contains(feature))
+            || case.config.get().contains("\"await_cancel\"");
         if skip_reason(case, subject.identity).is_none() && !waits {
             examples.push(Example { cause: cause.clone(), case, trials, entry, earliest, pattern });
         }
