@@ -227,8 +227,9 @@ pub(super) const STATEMENTS: &[(char, &str)] = &[
     ('b', "local @ = pcall(assert, §b, 'refused')"),
 ];
 
-/// As [`STATEMENTS`]. These meet nil or several types, assign to an input, or keep state from row to row. None calls a
-/// function of its own, since wangshu compiles no function that does.
+/// As [`STATEMENTS`]. These meet nil or several types, assign to an input, or keep state from row to row. wangshu's native
+/// compiler takes no function that calls one of its own. Its WebAssembly compiler takes only a loop with next to no calls or
+/// globals, so the last three have that in a function apart.
 pub(super) const TURNING_STATEMENTS: &[(char, &str)] = &[
     ('i', "local @ = stock or §i"),
     ('n', "local @ = discount or 0\nif @ > 0.5 then @ = @ * 2 else @ = @ + §n end"),
@@ -249,6 +250,12 @@ pub(super) const TURNING_STATEMENTS: &[(char, &str)] = &[
     ('i', "total = ((total or 0) + §i) % 9973\nlocal @ = total"),
     ('i', "local @ = previous or -1\nprevious = stock"),
     ('i', "tally = tally or {}\ntally[stock or 'none'] = (tally[stock or 'none'] or 0) + 1\nlocal @ = tally[1] or 0"),
+    ('n', "local function k(x, s) for i = 1, 3 do s = s * 2 + (x or 0.5) * i end return s end\nlocal @ = k(stock, §i)"),
+    ('i', "local function k(x, s) for i = 1, 3 do if not x then s = s + i end end return s end\nlocal @ = k(tag, §i)"),
+    (
+        'n',
+        "local function k(x, s) while s < 9 do s = s + (x and x * x + 1 or 2) end return s end\nlocal @ = k(discount, §c)",
+    ),
 ];
 
 /// What some VM is known to get wrong, or what is near to that. These are only returned, so they have no sort.
