@@ -78,7 +78,6 @@ fn is_in_relation(pattern: &Pattern, found: &Counterexample) -> bool {
 pub(super) fn traits_at_last_operator(found: &Counterexample) -> Traits {
     let mut traits = traits::of_values(&found.sample);
     let earlier = edit::operator_names(&found.sample).into_iter().rev().skip(1);
-    traits.retain(|name| !name.starts_with(SCRIPT));
     traits.extend(script::traits(&edit::without_operators(&found.sample, earlier)));
     traits.extend(found.sample.operators().last().into_iter().flat_map(traits::of_operator));
     traits.extend(found.right.iter().flat_map(traits::of_outcome));

@@ -103,7 +103,7 @@ impl Round {
         let band = |size: usize, bounds: &[usize]| bounds.iter().copied().find(|&bound| size <= bound).unwrap_or(size);
         *summary.rounds_by_rows.entry(band(self.rows, &[12, 64, 256, 1024, 4096, 8192])).or_default() += 1;
         *summary.rounds_by_operators.entry(band(self.operators, &[6, 12, 24, 48])).or_default() += 1;
-        for name in self.traits.iter().filter(|name| !name.starts_with(traits::SCRIPT)) {
+        for name in &self.traits {
             *summary.reached.entry(name.clone()).or_default() += 1;
         }
     }

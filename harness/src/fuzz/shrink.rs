@@ -66,10 +66,8 @@ fn steps_for(whole: &Sample) -> Vec<Edit> {
     plan.steps.push(Edit::InlineFirst);
     plan.steps.extend(operators.iter().cloned().map(Edit::Neutralize));
     // A trait that is left at the end counts as evidence, so each must have been tried.
-    let plainer = traits::telling(whole)
-        .into_iter()
-        .filter(|name| !name.starts_with(traits::SCRIPT))
-        .filter_map(|name| without::one(whole, &name, None));
+    let plainer =
+        traits::telling_outside_scripts(whole).into_iter().filter_map(|name| without::one(whole, &name, None));
     plan.steps.extend(plainer.map(Edit::Become));
     plan.steps.extend(["resources", "downstream"].map(|key| Edit::RemoveKey(String::new(), key.to_owned())));
     let settings = plan.keys("/config").into_iter().filter(|key| key.starts_with('_') || SETTINGS.contains(&&**key));

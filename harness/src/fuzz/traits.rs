@@ -42,6 +42,10 @@ pub(super) fn of(sample: &Sample, storage: StorageMode) -> Traits {
 
 /// Those that tell causes apart. Which rows have which fields changes too easily as a sample shrinks.
 pub(super) fn telling(sample: &Sample) -> Traits {
+    telling_outside_scripts(sample).into_iter().chain(script::traits(sample)).collect()
+}
+
+pub(super) fn telling_outside_scripts(sample: &Sample) -> Traits {
     let mut traits = of_values(sample);
     for operator in sample.operators() {
         let is_idle = |name: &String| is_neutral(operator) && (is_operator(name) || name.starts_with("direction:"));
@@ -69,7 +73,7 @@ pub(super) fn of_operator(operator: &Value) -> Traits {
     traits
 }
 
-/// The kinds of value and of name, wherever they are, sub-flows, and what scripts have in them.
+/// The kinds of value and of name, wherever they are, and sub-flows.
 pub(super) fn of_values(sample: &Sample) -> Traits {
     let mut found = BTreeSet::new();
     sample.each_value(&mut |value| at_any_depth(value, &mut found));
@@ -77,7 +81,7 @@ pub(super) fn of_values(sample: &Sample) -> Traits {
     found.extend(sample.rows().nth(FEW_ROWS).map(|_| "many rows"));
     found.extend((!odd_names(sample).is_empty()).then_some(ODD_NAME));
     found.extend(sample.json["config"]["pipeline_config"].get("pipeline_map").map(|_| "sub-flow"));
-    found.into_iter().map(str::to_owned).chain(script::traits(sample)).collect()
+    found.into_iter().map(str::to_owned).collect()
 }
 
 /// What a sample comes to, where that cannot be seen in the sample itself.

@@ -1,4 +1,6 @@
 // The protocol loop: a greeting, then one reply for each job. See docs/adapters.md.
+#include <cstdio>
+#include <cstdlib>
 #include <iostream>
 #include <pine/pine.hpp>
 #include <pine_adapter.hpp>
@@ -18,6 +20,16 @@ void send_message(const pine::Object& message) {
   std::cout << '\n' << adapter::write_message(message) << '\n' << std::flush;
 }
 
+// std::getline would take a lock for each byte, as std::cin shares its buffer with C's stdin.
+bool read_line(std::string& line) {
+  char* text = nullptr;
+  std::size_t capacity = 0;
+  const auto length = ::getline(&text, &capacity, stdin);
+  if (length >= 0) line.assign(text, static_cast<std::size_t>(length));
+  std::free(text);
+  return length >= 0;
+}
+
 }  // namespace
 
 int adapter::serve() {
@@ -30,8 +42,8 @@ int adapter::serve() {
                 {"version", pine::kVersion},
                 {"features", features}});
 
-  for (std::string line; std::getline(std::cin, line);) {
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+  for (std::string line; read_line(line);) {
+    if (line.find_first_not_of(" \t\r\n") == std::string::npos) continue;
     adapter::Job job;
     try {
       job = adapter::read_job(line);
