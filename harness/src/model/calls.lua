@@ -12,9 +12,14 @@ end
 -- A call may use the list `t` and the function `g`.
 local function g() return 7 end
 
+-- Each part makes the row's call if it has it, and else gives back what it was given.
+local parts = {
+  -- PARTS
+}
+
 local function make(t)
   local a, b, c
-  -- CALLS
+  for index = 1, #parts do a, b, c = parts[index](t, a, b, c) end
   return a, b, c
 end
 

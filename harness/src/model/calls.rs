@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 /// What `<?>` stands for: nil, a numeral, and a value of each other type that a field can hold.
 const EACH_TYPE: &str = "nil|'2'|2|'word'|true|{}";
+/// Java's time to compile a function grows with the square of its branches. With hundreds, a busy machine times out.
+const CALLS_IN_A_FUNCTION: usize = 16;
 
 /// Each row has one call, in the field `call`.
 pub(super) fn rows(patterns: &Value) -> Vec<Value> {
@@ -12,11 +14,15 @@ pub(super) fn rows(patterns: &Value) -> Vec<Value> {
 
 /// Its function `f` makes the row's call, and says in words what that gave.
 pub(super) fn script(patterns: &Value) -> String {
-    let mut branches = String::new();
-    for call in calls(patterns) {
-        branches += &format!("  if call == \"{call}\" then a, b, c = {call} end\n");
+    let mut parts = String::new();
+    for some in calls(patterns).chunks(CALLS_IN_A_FUNCTION) {
+        parts += "  function(t, a, b, c)\n";
+        for call in some {
+            parts += &format!("    if call == \"{call}\" then a, b, c = {call} end\n");
+        }
+        parts += "    return a, b, c\n  end,\n";
     }
-    include_str!("calls.lua").replace("  -- CALLS\n", &branches)
+    include_str!("calls.lua").replace("  -- PARTS\n", &parts)
 }
 
 fn calls(patterns: &Value) -> Vec<String> {
@@ -29,4 +35,17 @@ fn spelt_out(pattern: &str) -> Vec<String> {
     let (choices, after) = rest.split_once('>').expect("a test expands every recipe of calls");
     let choices = choices.replace('?', EACH_TYPE);
     choices.split('|').flat_map(|choice| spelt_out(&format!("{before}{choice}{after}"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_calls_are_spread_over_short_functions() {
+        let script = script(&json!(["math.max(<?>, <?>, <?>)"]));
+        let branches = Vec::from_iter(script.split("function").map(|body| body.matches("if call ==").count()));
+        assert_eq!(branches.iter().sum::<usize>(), 216);
+        assert!(branches.iter().all(|&count| count <= 20), "{branches:?}");
+    }
 }
