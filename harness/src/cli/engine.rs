@@ -56,7 +56,7 @@ pub struct Driving {
     /// strict or nullable [default: detected; strict for the reference]
     #[arg(long, value_name = "P")]
     pub profile: Option<Profile>,
-    /// Jobs to run at a time [default: one for each core]
+    /// Jobs to run at a time [default: one for each core; half as many again in a campaign]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// How long an engine, or the reference, may take over one job
@@ -118,6 +118,11 @@ impl Driving {
 
     pub fn jobs(&self) -> usize {
         self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(1024)
+    }
+
+    /// A round is a few short turns between us and each engine, so one job for each core leaves a fifth of them idle.
+    pub fn campaign_jobs(&self) -> usize {
+        self.jobs() + if self.jobs.is_none() { self.jobs() / 2 } else { 0 }
     }
 }
 

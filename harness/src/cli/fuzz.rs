@@ -76,7 +76,7 @@ impl Args {
         campaign.rounds = self.rounds;
         campaign.time = self.time.or(self.rounds.is_none().then_some(DEFAULT_TIME));
         campaign.shard = self.shard.unwrap_or_default();
-        campaign.jobs = self.engines.driving.jobs();
+        campaign.jobs = driving.campaign_jobs();
         campaign.timeout = self.engines.driving.timeout;
         campaign.max_rows = self.max_rows;
         campaign.own = variations.as_ref();
