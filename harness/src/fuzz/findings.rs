@@ -54,7 +54,7 @@ impl Inquiry<'_> {
         let course = Course { command: self.command, subjects: self.subjects, judge: &triage, jobs: self.jobs };
         let mut ledger = course.run(source, items, |note, records, ledger| {
             for record in records.iter().filter(|record| record.is_new()) {
-                let engine = record.trial.engine;
+                let (engine, record) = (record.trial.engine, &triage.in_hindsight(record)?);
                 let Some(position) = self.group_of(record, &groups)? else {
                     // What has been found must be written after Ctrl-C too.
                     let (group, finding) = interrupt::shielded(|| self.new_finding(record, groups.len()))?;

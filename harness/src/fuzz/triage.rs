@@ -1,6 +1,6 @@
 //! Works out the causes of a wrong answer whose input is no case. When in doubt, it is new.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -57,9 +57,7 @@ impl Judge for Triage<'_> {
             return Ok(vec![record]);
         };
         let (engine, number, looks) = (record.trial.engine, record.trial.number, self.looks(&record, &mismatch)?);
-        let seen = || self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_like = |old: &&Seen| old.engine == engine && old.number <= number && old.looks.fits(&mismatch, &looks);
-        if let Some(diagnosis) = seen().iter().find(is_like).map(|old| old.diagnosis.clone()) {
+        if let Some(diagnosis) = self.seen_before(engine, number + 1, &mismatch, &looks) {
             return Ok(vec![Record { diagnosis, is_settled: true, ..record }]);
         }
 
@@ -84,7 +82,7 @@ impl Judge for Triage<'_> {
             let diagnosis =
                 Diagnosis { cause: first.cause.clone(), pattern: first.pattern.clone(), ..Diagnosis::default() };
             if let Some(needs) = needs.filter(|_| self.by.pipeline.is_some() || record.circumstances.has_died) {
-                seen().push(Seen { engine, number, looks: Pattern::like(&mismatch, needs), diagnosis });
+                self.seen().push(Seen { engine, number, looks: Pattern::like(&mismatch, needs), diagnosis });
             }
         }
         let answers = std::iter::once(record.answers).chain(std::iter::repeat(0));
@@ -106,6 +104,29 @@ impl<'a> Triage<'a> {
     ) -> Self {
         let of = |(engine, subject)| suite.map_or(Vec::new(), |suite| examples::of(suite, subject, engine));
         Self { first, by, examples: subjects.iter().enumerate().map(of).collect(), is_saved, seen: Mutex::default() }
+    }
+
+    /// A new failure as one job would have diagnosed it. With more, an earlier one like it may still have been in hand.
+    pub fn in_hindsight(&self, record: &Record) -> Result<Record> {
+        let Some(mismatch) = record.mismatch().filter(|_| record.intermittent.is_none()) else {
+            return Ok(record.clone());
+        };
+        let earlier =
+            self.seen_before(record.trial.engine, record.trial.number, mismatch, &self.looks(record, mismatch)?);
+        Ok(match earlier {
+            Some(diagnosis) => Record { diagnosis, is_settled: true, ..record.clone() },
+            None => record.clone(),
+        })
+    }
+
+    /// The diagnosis of the first failure that looks like this one, among the trials numbered below `end`.
+    fn seen_before(&self, engine: usize, end: u64, mismatch: &Mismatch, looks: &Traits) -> Option<Diagnosis> {
+        let is_like = |old: &&Seen| old.engine == engine && old.number < end && old.looks.fits(mismatch, looks);
+        self.seen().iter().filter(is_like).min_by_key(|old| old.number).map(|old| old.diagnosis.clone())
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Vec<Seen>> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What tells failures apart at a glance: in one pipeline the place of the first difference, and else their traits.

@@ -188,8 +188,15 @@ fn a_campaign_finds_what_the_sample_does_not_show() {
     let project = project(&config);
     let engine = tampered(&project, r#"s/item_defaults\\":{\\"score\\":4/item_defaults\\":{\\"score\\":40/"#);
     command(&project, "verify", engine).exits(0);
-    command(&project, "fuzz", &format!("{engine} --seed 1 --rounds 30 --max-rows 70 --out found")).exits(1);
-    assert!(only_finding(&project)["title"].as_str().unwrap().contains("defaults"));
+    let [with_one_job, with_many] = [1, 8].map(|jobs| {
+        command(&project, "fuzz", &format!("{engine} --seed 1 --rounds 30 --max-rows 70 --out found -j {jobs}"))
+            .exits(1);
+        let finding = only_finding(&project);
+        std::fs::remove_dir_all(project.path("found")).unwrap();
+        finding
+    });
+    assert!(with_one_job["title"].as_str().unwrap().contains("defaults"));
+    assert_eq!(with_one_job, with_many);
 }
 
 #[test]
