@@ -120,9 +120,9 @@ impl Driving {
         self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(1024)
     }
 
-    /// A round is a few short turns between us and each engine, so one job for each core leaves a fifth of them idle.
-    pub fn campaign_jobs(&self) -> usize {
-        self.jobs() + if self.jobs.is_none() { self.jobs() / 2 } else { 0 }
+    /// `--jobs`, or else what `default` makes of the number of cores.
+    pub fn jobs_or(&self, default: impl FnOnce(usize) -> usize) -> usize {
+        if self.jobs.is_some() { self.jobs() } else { default(self.jobs()) }
     }
 }
 
@@ -174,8 +174,7 @@ impl EngineArgs {
 
     /// Some cases sleep. The reference is far from its time-out, so by default others run meanwhile.
     pub fn jobs(&self) -> usize {
-        let overlap = self.is_reference() && self.driving.jobs.is_none();
-        self.driving.jobs() * if overlap { 4 } else { 1 }
+        self.driving.jobs_or(|cores| if self.is_reference() { 4 * cores } else { cores })
     }
 
     /// `profile` is for the reference.

@@ -76,7 +76,8 @@ impl Args {
         campaign.rounds = self.rounds;
         campaign.time = self.time.or(self.rounds.is_none().then_some(DEFAULT_TIME));
         campaign.shard = self.shard.unwrap_or_default();
-        campaign.jobs = driving.campaign_jobs();
+        // A round is a few short turns between us and each engine, so one job for each core leaves a fifth of them idle.
+        campaign.jobs = driving.jobs_or(|cores| cores + cores / 2);
         campaign.timeout = self.engines.driving.timeout;
         campaign.max_rows = self.max_rows;
         campaign.own = variations.as_ref();

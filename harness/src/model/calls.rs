@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 /// What `<?>` stands for: nil, a numeral, and a value of each other type that a field can hold.
 const EACH_TYPE: &str = "nil|'2'|2|'word'|true|{}";
-/// Java's time to compile a function grows with the square of its branches. With hundreds, a busy machine times out.
+/// Java's time to compile a function grows much faster than its branches. With hundreds, a busy machine times out.
 const CALLS_IN_A_FUNCTION: usize = 16;
 
 /// Each row has one call, in the field `call`.
