@@ -4,6 +4,13 @@ use std::fmt;
 
 use crate::base::quoted::Quoted;
 
+/// How many random numbers of each call the first ways of drawing fix.
+pub(crate) const DRAWS_IN_A_CORNER: usize = 4;
+/// Ways from 1 to this put those draws at the ends of their ranges, in every combination.
+pub(crate) const CORNERS: usize = 1 << DRAWS_IN_A_CORNER;
+/// The ways that follow, up to this one, move one draw of a corner to the middle of its range.
+pub(crate) const WAYS_NEAR_CORNERS: usize = CORNERS * (1 + DRAWS_IN_A_CORNER);
+
 /// A kind of choice that right engines make differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
@@ -72,7 +79,7 @@ impl Ground {
     pub(crate) fn other_ways(self, rows: usize) -> usize {
         match self {
             // Many rows make a run slow, and try many numbers in each.
-            Ground::Random => (200_000 / rows.max(1)).clamp(48, 384),
+            Ground::Random => WAYS_NEAR_CORNERS + (200_000 / rows.max(1)).clamp(48, 384),
             Ground::LastDigits => 26,
             Ground::TraversalOrder => 12,
             Ground::FormatArgument => 3,

@@ -36,6 +36,10 @@ impl ScriptTurn<'_> {
         self.step.config.params.get("function_for_item").as_str().is_some_and(|name| !name.is_empty())
     }
 
+    pub fn source(&self) -> Arc<str> {
+        self.step.config.params.get("lua_script").as_str().unwrap_or_default().into()
+    }
+
     /// The fields that it writes (LUA-6, LUA-7).
     pub fn outputs(&self) -> &[String] {
         let lists = &self.step.config.metadata;
@@ -58,7 +62,7 @@ impl ScriptTurn<'_> {
         let mut notes = choices.notes().clone();
         // Shards may run in any order, so that choice bears on every row.
         if let Some(meetings) = notes.met.get_mut(&Ground::Shards) {
-            meetings.calls.extend(0..self.calls());
+            meetings.calls.extend((0..self.calls()).map(|call| (call, 1)));
         }
         Attempt { result, notes }
     }

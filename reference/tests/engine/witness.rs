@@ -125,6 +125,70 @@ fn what_no_random_number_touches_is_still_judged() {
 }
 
 #[test]
+fn a_plain_random_value_is_held_to_what_the_draws_can_reach() {
+    for (body, right, wrong) in [
+        ("return math.random(1, 4)", json!([1, 2, 3, 4]), json!([0, 5])),
+        ("return a + math.random() * 0.01", json!([7, 7.00999]), json!([7.5, 0.004, 6.99])),
+        ("return a + math.random() - 2 * math.random()", json!([5.001, 7.999]), json!([4, 9])),
+        ("local r = math.random() if r < 0.1 then return a + 1 end return a", json!([7, 8]), json!([7.007, 8.008])),
+        ("return math.random() < 0.5 and 'left' or 'right'", json!(["left", "right"]), json!(["Left"])),
+        ("return a * noise() end function noise() return 1 + math.random() / 10", json!([7.69]), json!([8])),
+        ("return a + math.random(0, 1), 0 end do math.randomseed(3)", json!([7, 8]), json!([7.5])),
+        ("return 1.7e12 + math.random(0, 1)", json!([1.7e12, 1.7e12 + 1.0]), json!([1.7e12 + 2.0])),
+    ] {
+        for (seen, is_right) in [(right, true), (wrong, false)] {
+            let count = seen.as_array().unwrap().len();
+            assert_eq!(adopted(for_items(body), json!(vec![7; count]), seen).0, vec![is_right; count], "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_draw_for_one_field_does_not_excuse_another() {
+    let script =
+        for_items("local s = a ^ 0.7 if a > 2 then s = s * (0.9 + math.random() / 5) end return s, math.random(4)");
+    let seen = json!([units_off(2f64.powf(0.7), 1), 2f64.powf(0.7001), 3f64.powf(0.7) * 1.09]);
+    assert_eq!(adopted(script, json!([2, 2, 3]), seen).0, [true, false, true]);
+}
+
+#[test]
+fn a_value_that_few_draws_lead_to_is_not_ruled_out() {
+    for (body, seen) in [
+        ("return (math.random(100000) == a * 4321 and 100 or 0) + math.random()", 100.5),
+        ("local t = {[30247] = 100} return (t[math.random(100000)] or 0) + math.random()", 100.5),
+        ("local r = math.random() * a if r > 3.1 and r < 3.1001 then return 100 end return r", 100.0),
+        (
+            "local r = math.random() for i, w in ipairs({0.61, 1e-5, 1}) do r = r - w if r < 0 then return i % 2 * i end end",
+            0.0,
+        ),
+        ("local r = math.random() if r < 1e-6 then return r * 1e6 end return 0", 0.5),
+        ("if math.random() < 1e-6 then return math.random(3) end return 0", 2.0),
+        ("return -math.log(-math.log(math.random()))", 25.0),
+        ("return math.sqrt(-2 * math.log(math.random())) * math.cos(2 * math.pi * math.random())", -8.0),
+        ("return 1 / (math.random() - 0.3)", -1e9),
+        ("local s = 0 for i = 1, 12 do s = s + (i % 3 - 1) * math.random() end return s", 3.99),
+        ("return math.floor(math.log10(1000)) * 100 + math.random()", 200.5),
+        ("if math.random() < 1e-6 then for _, x in pairs({p = 1, q = 2, r = 3}) do return x end end return 0", 2.0),
+        ("return drawn - math.random() end drawn = math.random() do", 0.99),
+    ] {
+        assert_eq!(adopted(for_items(body), json!([7]), json!([seen])).0, [true], "{body}");
+    }
+    let carried = for_items("local before = last or 0 last = math.random() return last - before");
+    assert_eq!(adopted(carried, json!([7, 7]), json!([0.999, -0.998])).0, [true, true]);
+}
+
+#[test]
+fn the_order_of_a_sum_excuses_only_its_last_digits() {
+    let sum = for_items("local sum = 0 for _, term in pairs(a) do sum = sum + term end return sum");
+    let (terms, times) = (json!({"x": 0.1, "y": 0.2, "z": 0.3, "w": 0.7}), json!({"x": 1.7e12, "y": 1}));
+    let seen = json!([units_off(1.3, 2), 1.3013, 1.3f32 as f64, 1.7e12]);
+    assert_eq!(adopted(sum.clone(), json!([terms, terms, terms, times]), seen), (vec![true, false, false, false], 0));
+    // Where the terms cancel, rounding is all that is left.
+    let found = adopted(sum, json!([{"x": 0.1, "y": 0.2, "z": -0.3}]), json!([1e-17]));
+    assert_eq!(found, (vec![true], 1));
+}
+
+#[test]
 fn a_cell_that_another_choice_can_change_is_taken_on_trust() {
     let script = for_items("return (next(a))");
     let found = adopted(script, json!([{"x": 1}, {"x": 1, "y": 2}]), json!(["z", "z"]));

@@ -43,8 +43,8 @@ pub struct Meetings {
     /// 0 stands for no line.
     pub lines: BTreeSet<usize>,
     pub at_top_level: bool,
-    /// The calls of the function, counted from 0.
-    pub calls: BTreeSet<usize>,
+    /// The calls of the function, counted from 0, and how often each met it.
+    pub calls: BTreeMap<usize, usize>,
 }
 
 impl Choices {
@@ -59,8 +59,10 @@ impl Choices {
         let call = if notes.is_at_top_level { None } else { Some(notes.calls - 1) };
         let meetings = notes.met.entry(ground).or_default();
         meetings.lines.insert(line);
-        meetings.at_top_level |= call.is_none();
-        meetings.calls.extend(call);
+        match call {
+            Some(call) => *meetings.calls.entry(call).or_default() += 1,
+            None => meetings.at_top_level = true,
+        }
 
         let way = self.ways.iter().rfind(|way| way.ground == ground && way.line.is_none_or(|only| only == line));
         way.map_or(0, |way| way.number)

@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::base::unspecified::{CORNERS, DRAWS_IN_A_CORNER, WAYS_NEAR_CORNERS};
+
 /// The most units in the last place by which a result is moved.
 const NUDGE: i64 = 6;
 /// How many draws in a row a way may give one number. More would hang a script that draws until it has a new one.
@@ -36,8 +38,8 @@ pub fn nudge(result: f64, argument: f64, way: usize) -> f64 {
 
 /// Stands in for `math.random`, with numbers that every run repeats.
 ///
-/// Fair draws would seldom find what `math.random(1000) == 42` leads to. So most ways favour the ends of the range and
-/// the numerals of the script, or go through the range step by step.
+/// Fair draws would seldom find what `math.random(1000) == 42` leads to. So after the corners, most ways favour the ends
+/// of the range and the numerals of the script, or go through the range step by step.
 pub struct Dice {
     numerals: Vec<f64>,
     operator: u64,
@@ -45,6 +47,8 @@ pub struct Dice {
     stream: u64,
     is_seeded: bool,
     drawn: u64,
+    /// Since the call started, or the seed was set.
+    drawn_in_call: usize,
 }
 
 /// The whole numbers from one to the other. Without one, a draw is a fraction.
@@ -56,23 +60,30 @@ impl Dice {
         let mut numerals: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
         numerals.sort_by(f64::total_cmp);
         numerals.dedup();
-        Self { numerals, operator: scatter(operator), stream: scatter(operator), is_seeded: false, drawn: 0 }
+        let operator = scatter(operator);
+        Self { numerals, operator, stream: operator, is_seeded: false, drawn: 0, drawn_in_call: 0 }
     }
 
     /// Equal seeds give equal sequences, in every way (LUA-34).
     pub fn seed(&mut self, seed: f64) {
-        (self.stream, self.is_seeded, self.drawn) = (seed.to_bits(), true, 0);
+        (self.stream, self.is_seeded, self.drawn, self.drawn_in_call) = (seed.to_bits(), true, 0, 0);
     }
 
     /// Gives each row a sequence of its own, whichever shard it is in, unless a seed has fixed one.
     pub fn start_call(&mut self, call: usize) {
+        self.drawn_in_call = 0;
         if !self.is_seeded {
             (self.stream, self.drawn) = (scatter((self.operator, call)), 0);
         }
     }
 
     pub fn draw(&mut self, range: Range, way: usize) -> f64 {
-        self.drawn += 1;
+        let position = self.drawn_in_call;
+        (self.drawn, self.drawn_in_call) = (self.drawn + 1, position + 1);
+        if (1..=WAYS_NEAR_CORNERS).contains(&way) && position < DRAWS_IN_A_CORNER {
+            return at_fraction(range, near_a_corner(way - 1, position));
+        }
+        let way = way.saturating_sub(WAYS_NEAR_CORNERS);
         let luck = |purpose: &str| scatter((purpose, self.stream, self.drawn, way));
         let fair = at_fraction(range, (luck("fair") >> 11) as f64 / (1u64 << 53) as f64);
         let favourites = self.favourites(range);
@@ -98,6 +109,20 @@ impl Dice {
             }
         }
         favourites
+    }
+}
+
+/// Where in its range one draw of a call falls. Both numbers count from 0.
+fn near_a_corner(way: usize, position: usize) -> f64 {
+    // Each odd corner is opposite to the one before it.
+    let ends = if way.is_multiple_of(2) { way } else { !(way - 1) };
+    if way / CORNERS == position + 1 {
+        0.5
+    } else if ends >> position & 1 == 0 {
+        1f64.next_down()
+    } else {
+        // Not 0, which has no logarithm.
+        f64::EPSILON / 2.0
     }
 }
 

@@ -6,6 +6,10 @@ use crate::data::value::Value;
 
 /// A change of this size or less, relative to the value or to 1, is rounding and no jump.
 const ROUNDING: f64 = 1e-12;
+/// A way that moves a number by this share or less has only rounded it otherwise, as another order of a sum does.
+const MOVE_BY_ROUNDING: f64 = 1e-11;
+/// An engine may then move it by this share, since its way need not be one of ours.
+const ROOM_FOR_ROUNDING: f64 = 1e-9;
 
 /// From best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +53,26 @@ pub fn fit(seen: &Value, usual: &Value, nudged: &[&Value]) -> Fit {
         _ => jumps.iter().chain([&usual]).any(|other| discriminant(*other) == discriminant(seen)),
     };
     Fit::trusted_if(are_several && is_in_reach)
+}
+
+/// Whether one of our ways has changed a value by more than rounding.
+pub fn has_moved(before: &Value, after: &Value) -> bool {
+    !is_within(MOVE_BY_ROUNDING, before, after)
+}
+
+/// Whether an engine's value is one of ours, but for rounding.
+pub fn rounds_to(seen: &Value, ours: &Value) -> bool {
+    is_within(ROOM_FOR_ROUNDING, seen, ours)
+}
+
+fn is_within(share: f64, one: &Value, other: &Value) -> bool {
+    if let (Some(ours), Some(theirs)) = (entries_like(one, one), entries_like(other, one)) {
+        return ours.into_iter().zip(theirs).all(|(one, other)| is_within(share, one, other));
+    }
+    let (Some(one), Some(other)) = (one.as_f64(), other.as_f64()) else { return one == other };
+    // Two ids or times are different, however large they are.
+    let are_whole = [one, other].iter().all(|number| number.fract() == 0.0 && number.abs() < 2f64.powi(53));
+    one == other || !are_whole && (one - other).abs() <= share * one.abs().min(other.abs())
 }
 
 /// The worst fit of an entry, if all are lists of one length, or maps with the same keys.

@@ -7,6 +7,8 @@ use crate::base::unspecified::Ground;
 use crate::builtin::transform_by_lua::choices::Meetings;
 use crate::data::value::Value;
 use crate::tools::script::Cells;
+use crate::tools::witness::digits::{Fit, has_moved, rounds_to};
+use crate::tools::witness::place::Place;
 
 pub struct Evidence<'a> {
     ground: Ground,
@@ -30,7 +32,8 @@ impl<'a> Evidence<'a> {
     pub fn add(&mut self, base: &Cells, other: &Cells) {
         for (field, column) in base {
             for (row, (before, after)) in column.iter().zip(&other[field]).enumerate() {
-                if before != after && !(is_nan(before) && is_nan(after)) {
+                let has_changed = if self.is_an_order() { has_moved(before, after) } else { before != after };
+                if has_changed && !(is_nan(before) && is_nan(after)) {
                     let changes = self.changes.entry(field.clone()).or_default();
                     changes.rows.insert(row);
                     changes.types.extend([discriminant(before), discriminant(after)]);
@@ -39,12 +42,21 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn allows(&self, field: &str, row: usize, value: &Value) -> bool {
-        let Some(changes) = self.changes.get(field) else { return false };
+    /// `usual` is what the cell has when the choice is made in the usual way.
+    pub fn fit(&self, Place { field, row }: &Place, seen: &Value, usual: &Value) -> Fit {
+        if self.is_an_order() && rounds_to(seen, usual) {
+            return Fit::Checked;
+        }
+        let Some(changes) = self.changes.get(field) else { return Fit::Unexplained };
         // Not every way is tried. What one did to this field in one row, another may do in any that met the choice.
-        let can_change = changes.rows.contains(&row) || self.meetings.calls.contains(&row);
+        let can_change = changes.rows.contains(row) || self.meetings.calls.contains_key(row);
         // Only random numbers are tried in enough ways to show every type.
-        can_change && (self.ground != Ground::Random || changes.types.contains(&discriminant(value)))
+        Fit::trusted_if(can_change && (self.ground != Ground::Random || changes.types.contains(&discriminant(seen))))
+    }
+
+    /// Whether the choice can put the terms of a sum in another order.
+    fn is_an_order(&self) -> bool {
+        matches!(self.ground, Ground::TraversalOrder | Ground::SortTies)
     }
 }
 

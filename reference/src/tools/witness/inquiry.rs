@@ -5,18 +5,16 @@ use std::collections::BTreeMap;
 use crate::base::error::Error;
 use crate::base::run_error::ExecuteError;
 use crate::base::shortfall::Shortfall;
-use crate::base::unspecified::Ground;
-use crate::builtin::transform_by_lua::choices::{Notes, Way};
+use crate::base::unspecified::{CORNERS, DRAWS_IN_A_CORNER, Ground, WAYS_NEAR_CORNERS};
+use crate::builtin::transform_by_lua::chance;
+use crate::builtin::transform_by_lua::choices::{Meetings, Notes, Way};
+use crate::builtin::transform_by_lua::syntax::Syntax;
 use crate::data::value::Value;
 use crate::tools::script::{Attempt, Cells, ScriptTurn};
 use crate::tools::witness::digits::{self, Fit};
 use crate::tools::witness::evidence::Evidence;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
-    field: String,
-    row: usize,
-}
+use crate::tools::witness::place::Place;
+use crate::tools::witness::reach::Reach;
 
 pub struct Settled {
     pub cells: Cells,
@@ -48,7 +46,7 @@ pub fn settle(turn: &ScriptTurn, own: Option<Cells>, seen: &Cells) -> Result<Opt
         Err(errors) => return Err(errors),
     };
     let cells = own.unwrap_or_else(|| base.cells.clone());
-    let unexplained = places(seen).filter(|place| place.of(seen) != place.of(&cells)).collect();
+    let unexplained = Place::all(seen).filter(|place| place.of(seen) != place.of(&cells)).collect();
     let mut inquiry = Inquiry { turn, seen, unexplained, settled: Settled { cells, on_trust: Vec::new() } };
     // The reference's own run drew other random numbers than the base did.
     inquiry.adopt(|place, value| Fit::trusted_if(value == place.of(&base.cells)));
@@ -89,23 +87,26 @@ fn is_anyones_guess(errors: &[Error]) -> bool {
 /// All that the engine wrote, if the witness has it all.
 fn on_trust(turn: &ScriptTurn, seen: &Cells) -> Option<Settled> {
     let is_whole = turn.outputs().iter().all(|field| seen.contains_key(field));
-    is_whole.then(|| Settled { cells: seen.clone(), on_trust: places(seen).collect() })
+    is_whole.then(|| Settled { cells: seen.clone(), on_trust: Place::all(seen).collect() })
 }
 
-fn places(cells: &Cells) -> impl Iterator<Item = Place> {
-    cells.iter().flat_map(|(field, column)| (0..column.len()).map(|row| Place { field: field.clone(), row }))
-}
-
-impl Place {
-    fn of<'a>(&self, cells: &'a Cells) -> &'a Value {
-        &cells[&self.field][self.row]
-    }
+/// Whether a run with other random numbers leaves it true that the corners show how far those can move a cell.
+fn shows_reach(way: Way, attempt: &Attempt, base: &Base) -> bool {
+    let is_covered = |(ground, meetings): (&Ground, &Meetings)| match ground {
+        Ground::Random => !meetings.at_top_level && meetings.calls.values().all(|&draws| draws <= DRAWS_IN_A_CORNER),
+        Ground::LastDigits => true,
+        // No other way is tried of a choice that only some draws lead to.
+        other => base.notes.met.contains_key(other),
+    };
+    (attempt.result.is_ok() || way.number > WAYS_NEAR_CORNERS) && attempt.notes.met.iter().all(is_covered)
 }
 
 impl Inquiry<'_> {
     fn try_other_ways(&mut self, base: &Base) -> Result<(), Vec<Error>> {
         let (turn, mut nudged) = (self.turn, Vec::new());
         let mut evidence = BTreeMap::<Ground, Evidence>::new();
+        let is_plain = base.notes.met.contains_key(&Ground::Random) && chance::is_plain(&Syntax::parse(turn.source()));
+        let mut reach = if is_plain { Reach::of(&self.unexplained) } else { Reach::default() };
         for way in other_ways(turn, &base.notes) {
             if self.unexplained.is_empty() {
                 break;
@@ -114,21 +115,33 @@ impl Inquiry<'_> {
             if turn.context.is_stopped() {
                 return Err(vec![turn.step.error(ExecuteError::OutOfTime)]);
             }
+            if way.ground == Ground::Random && !shows_reach(way, &attempt, base) {
+                reach = Reach::default();
+            }
             let meetings = &base.notes.met[&way.ground];
             let cells = match &attempt.result {
                 Ok(output) => turn.cells(output),
                 // Nothing tells what this way gives, nor what it leaves in a global for later rows.
                 Err(errors) if errors[0].shortfall().is_some() => {
-                    let first = if meetings.at_top_level { None } else { meetings.calls.first() };
+                    let first = if meetings.at_top_level { None } else { meetings.calls.keys().next() };
                     self.adopt(|place, _| Fit::trusted_if(first.is_none_or(|&first| place.row >= first)));
                     continue;
                 }
                 // The engine did not fail, so it did not go this way.
                 Err(_) => base.cells.clone(),
             };
+            if way.ground == Ground::Random {
+                reach.add(&cells, way.number <= CORNERS);
+                // The first two corners are opposite, so most values that lie between them are soon explained.
+                if way.number == 2 {
+                    reach.add(&base.cells, false);
+                }
+            } else {
+                reach.let_go(&base.cells, &cells);
+            }
+            let is_last = way.number == way.ground.other_ways(turn.input.row_count);
             if way.ground == Ground::LastDigits {
                 nudged.push(cells);
-                let is_last = way.number == way.ground.other_ways(turn.input.row_count);
                 self.adopt(|place, value| {
                     let others: Vec<&Value> = nudged.iter().map(|cells| place.of(cells)).collect();
                     match digits::fit(value, place.of(&base.cells), &others) {
@@ -140,7 +153,10 @@ impl Inquiry<'_> {
             } else {
                 let evidence = evidence.entry(way.ground).or_insert_with(|| Evidence::new(way.ground, meetings));
                 evidence.add(&base.cells, &cells);
-                self.adopt(|place, value| Fit::trusted_if(evidence.allows(&place.field, place.row, value)));
+                self.adopt(|place, value| match way.ground {
+                    Ground::Random if reach.rules_out(place, value, is_last) => Fit::Unexplained,
+                    _ => evidence.fit(place, value, place.of(&base.cells)),
+                });
             }
         }
         Ok(())

@@ -1,10 +1,13 @@
 //! Takes from an engine what the specification leaves open to its scripts, so that all the rest can be judged exactly.
 //!
-//! `inquiry` runs a script in other ways. `digits` and `evidence` say which of the engine's cells those ways explain.
+//! `inquiry` runs a script in other ways. `digits` and `evidence` say which of the engine's cells those ways explain, and
+//! `reach` which of them no random number can.
 
 mod digits;
 mod evidence;
 mod inquiry;
+mod place;
+mod reach;
 pub mod script_runs;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +21,7 @@ use crate::operator::input::OperatorInput;
 use crate::operator::output::OperatorOutput;
 use crate::run::step::{Proxy, Step};
 use crate::tools::script::{Cells, ScriptTurn, has_script};
-use crate::tools::witness::inquiry::Place;
+use crate::tools::witness::place::Place;
 
 /// What the Lua operators of an engine wrote in one request. See [`Context::with_witness`].
 #[derive(Debug, Default)]
