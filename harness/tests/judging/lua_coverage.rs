@@ -101,7 +101,7 @@ const PITFALLS: &[(&str, Ruling)] = &[
     ("tonumber of an exponent", Exact("base/tonumber-exponent")),
     ("the case of non-ASCII text", Exact("string/lower-non-ascii")),
     ("%g", Exact("string/format-g")),
-    ("%.1f of an exact half", Unspecified("which way an exact half is rounded")),
+    ("%.1f of an exact half", Unspecified("Which way an exact half is rounded")),
     ("the last digit of a power", Tolerance("language/power-within-tolerance")),
     ("ties in table.sort", Unspecified("leaves entries that tie")),
     ("the order of pairs", Unspecified("The order of `pairs`")),

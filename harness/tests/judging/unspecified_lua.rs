@@ -91,6 +91,7 @@ fn entries() -> Vec<Entry> {
         entry(LastDigits, "return 3 ^ 0.5", "return 3 ^ 2"),
         entry(LastDigits, "return math.exp(1) / math.exp(0.5) > math.exp(0.5)", "return math.exp(1) == math.exp(1)"),
         entry(ExactHalf, "return ('%.1f'):format(0.25)", "return ('%.1f'):format(0.26)"),
+        entry(ExactHalf, "return 'x:' .. 100000000000105", "return 'x:' .. 100000000000106"),
         entry(FormatArgument, "return ('k:%s'):format(x)", "return ('k:%s'):format(x or 'none')"),
         entry(FormatArgument, "return ('%s'):format(true)", "return ('%s'):format()"),
         entry(FormatArgument, "return ('%s'):format('a\\0')", "return ('%q'):format('a\\0')"),

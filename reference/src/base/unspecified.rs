@@ -23,7 +23,7 @@ pub enum Ground {
     SortTies,
     #[error("a comparison function that is not a strict order")]
     SortOrder,
-    #[error("which way `string.format` rounds an exact half")]
+    #[error("which way an exact half is rounded in the text of a number")]
     ExactHalf,
     #[error("what `string.format` makes of a value that does not fit, such as nil for %s or a negative for %x")]
     FormatArgument,

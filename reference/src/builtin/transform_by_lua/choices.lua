@@ -20,6 +20,22 @@ local function is_special(value)
   return type(value) == "number" and (value - value ~= 0 or value == 0 and 1 / value == -huge)
 end
 
+local function is_exact_half(number, conversion, precision)
+  if conversion == "f" then return number * 2 ^ (precision + 1) % 2 == 1 end
+  local kept = (conversion == "e" or conversion == "E") and precision + 1 or precision == 0 and 1 or precision
+  local digits = gsub(match(format("%.99e", abs(number)), "^[%d.]+"), "%.", "")
+  return find(sub(digits, kept + 1), "^50*$")
+end
+
+-- Whether the 14 digits of a number's text leave out exactly a half.
+local function ends_in_half(value)
+  return type(value) == "number" and find(format("%.14e", value), "5e") and is_exact_half(value, "g", 14)
+end
+
+local function for_text(value)
+  return ends_in_half(value) and nudge(value, value, meet("exact_half")) or value
+end
+
 -- Traversal. Way 1 goes backwards, and the others shuffle the keys.
 local FIRST, successors = {}, setmetatable({}, {__mode = "k"})
 
@@ -142,6 +158,7 @@ wrap(table, "concat", function(real, t, separator, first, last)
   if last == nil then needs_length(t) end
   for _, entry in next, type(t) == "table" and t or {} do
     if is_special(entry) then refuse("special_text") end
+    if ends_in_half(entry) then refuse("exact_half") end
   end
   return real(t, separator, positions(first, last))
 end)
@@ -252,13 +269,6 @@ wrap(math, "max min", function(real, ...)
 end)
 
 -- Text.
-local function is_exact_half(number, conversion, precision)
-  if conversion == "f" then return number * 2 ^ (precision + 1) % 2 == 1 end
-  local kept = (conversion == "e" or conversion == "E") and precision + 1 or precision == 0 and 1 or precision
-  local digits = gsub(match(format("%.99e", abs(number)), "^[%d.]+"), "%.", "")
-  return find(sub(digits, kept + 1), "^50*$")
-end
-
 local function has_open_text(value, conversion)
   local number = tonumber(value)
   if conversion == "s" then return not number and (type(value) ~= "string" or find(value, "%z")) end
@@ -281,6 +291,8 @@ local function format_argument(value, conversion, precision)
     if way == 2 then return 1234567890 end
   elseif number and find(conversion, "[eEfgG]") and is_exact_half(number, conversion, precision) then
     return nudge(number, number, meet("exact_half"))
+  elseif conversion == "s" then
+    return for_text(value)
   end
   return value
 end
@@ -298,6 +310,7 @@ end)
 
 wrap(_G, "tostring", function(real, ...)
   local text, value = real(...), ...
+  if type(value) == "number" then text = real(for_text(value)) end
   local is_open = is_special(value) or (type(value) == "table" or type(value) == "function") and find(text, "^%l+: 0?x?%x+$")
   return is_open and meet("special_text") ~= 0 and "other " .. text or text
 end)
@@ -381,7 +394,7 @@ PINE.POWER = setmetatable({}, {__pow = function(_, value) return setmetatable({v
 PINE.LENGTH = setmetatable({}, {__pow = function(_, value) return -length(value) end})
 
 function PINE.text(value)
-  return is_special(value) and meet("special_text") ~= 0 and "other" or value
+  return is_special(value) and meet("special_text") ~= 0 and "other" or for_text(value)
 end
 
 function PINE.step(value)
