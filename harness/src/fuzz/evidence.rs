@@ -51,6 +51,7 @@ pub(super) fn by_shrinking(pattern: &Pattern, shrunk: &Counterexample) -> bool {
 /// A pattern that needs no more than an operator, and has no words, says too little. The failure must need nothing else.
 pub(super) fn says_enough(pattern: &Pattern, needs: &Traits) -> bool {
     let has_words = !pattern.says.is_empty()
+        || !pattern.gives.is_empty()
         || matches!(&pattern.relation, Relation::Like { gist, .. } if !gist.is_empty() && pattern.needs.is_empty());
     has_words || pattern.needs.iter().any(|name| !traits::is_operator(name)) || pattern.needs == *needs
 }
@@ -80,7 +81,7 @@ pub(super) fn traits_at_last_operator(found: &Counterexample) -> Traits {
     let earlier = edit::operator_names(&found.sample).into_iter().rev().skip(1);
     traits.extend(script::traits(&edit::without_operators(&found.sample, earlier)));
     traits.extend(found.sample.operators().last().into_iter().flat_map(traits::of_operator));
-    traits.extend(found.right.iter().flat_map(traits::of_outcome));
+    traits.extend(found.traits_of_outcome());
     traits
 }
 

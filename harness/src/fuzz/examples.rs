@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::generate::Sample;
 use super::shrinker::{Counterexample, Shrinker};
-use super::traits;
+use super::traits::{self, SCRIPT};
 use crate::judge::baseline::Entry;
 use crate::judge::{Judge, Known, Player, Subject, compare};
 use crate::model::{Case, Defect, Feature, Pattern, Relation, Suite, Symptom, Trial, skip_reason};
@@ -46,9 +46,7 @@ pub(super) fn of<'a>(suite: &'a Suite, subject: &Subject, engine: usize) -> Vec<
     };
     // Through a runner, the many cases of a released engine's defects would take too long.
     let is_quick = subject.identity.features.contains(&Feature::Probe);
-    let has_patterns = |name: &String| {
-        Defect::named(name).is_some_and(|defect| !defect.triggers.is_empty() && !defect.has_other_forms)
-    };
+    let has_patterns = |name: &String| Defect::named(name).is_some_and(|defect| !defect.triggers.is_empty());
     for known in &subject.known {
         let Known::Exact(entry) = known else { continue };
         let Some(case) = suite.cases.get(&entry.case).filter(|_| !entry.flaky) else { continue };
@@ -113,14 +111,16 @@ impl Example<'_> {
             let shrunk = Shrinker::new(judge, player, &earliest.record.trial).shrink(earliest, |_| true)?;
             self.pattern.get_or_init(|| Pattern::like(&shrunk.mismatch, shrunk.traits()));
         }
-        // A new bug lets shrinking take away what the known one needs. No released defect spoils every use of an operator.
-        let is_plain =
-            |name: &String| traits::is_operator(name) || name.starts_with("order:") || name.starts_with("direction:");
-        let has_slid = |pattern: &Pattern| {
+        // No released defect spoils every use of an operator, or of `*` or `==` in a script. Shrinking gives such a
+        // pattern when it slides into a new bug, or when the defect lies in values that have no trait.
+        let is_plain = |name: &String| {
+            traits::is_operator(name) || ["order:", "direction:", SCRIPT].iter().any(|kind| name.starts_with(kind))
+        };
+        let is_too_wide = |pattern: &Pattern| {
             let is_released = self.entry.as_ref().is_some_and(|entry| !entry.defects.is_empty());
             is_released && pattern.shows == [Symptom::WrongResult] && pattern.needs.iter().all(is_plain)
         };
-        Ok(self.pattern.get().filter(|pattern| !has_slid(pattern)))
+        Ok(self.pattern.get().filter(|pattern| !is_too_wide(pattern)))
     }
 
     /// A case that fails in a new way would teach the new bug, under the name of the old one.

@@ -21,6 +21,7 @@ mod traits;
 mod triage;
 mod vary;
 mod without;
+mod without_construct;
 
 pub use campaign::Campaign;
 pub(crate) use findings::Inquiry;

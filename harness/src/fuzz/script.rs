@@ -1,4 +1,4 @@
-//! The Lua scripts in a sample: their traits, and the edits that take a trait out or make a script smaller.
+//! The Lua scripts in a sample: their traits, and the edits that make them smaller.
 
 use serde_json::{Value, json};
 
@@ -11,11 +11,14 @@ pub(super) type Traits = std::collections::BTreeSet<String>;
 /// Starts the traits that are parts of a Lua script.
 pub(super) const SCRIPT: &str = "script:";
 
+/// The trait of a failure in which a script should have written nil. Only its run can tell, and not its source.
+pub(super) const NIL_RESULT: &str = "script:nil as a result";
+
 /// A script that is this short once it is shrunk goes on one line.
 const LINE: usize = 110;
 
 /// Each operator's name with its script, if it has one.
-fn scripts(sample: &Sample) -> impl Iterator<Item = (String, Script<'_>)> {
+pub(super) fn scripts(sample: &Sample) -> impl Iterator<Item = (String, Script<'_>)> {
     operator_names(sample).into_iter().zip(sample.operators()).filter_map(|(name, operator)| {
         let (source, mut inputs) = (operator["lua_script"].as_str()?, Inputs::new());
         let fields =
@@ -32,7 +35,7 @@ fn scripts(sample: &Sample) -> impl Iterator<Item = (String, Script<'_>)> {
     })
 }
 
-fn place(operator: &str) -> String {
+pub(super) fn place(operator: &str) -> String {
     child(&child(OPERATORS, operator), "lua_script")
 }
 
@@ -49,26 +52,6 @@ pub(super) fn traits(sample: &Sample) -> Traits {
         found.extend(sample.json.to_string().chars().any(|c| c.len_utf16() == 2).then(|| "astral text".to_owned()));
     }
     found.into_iter().map(|name| format!("{SCRIPT}{name}")).collect()
-}
-
-/// Takes every use of a construct out of one operator's script, or out of all.
-pub(super) fn take_out(sample: &mut Sample, construct: &str, only: Option<&str>) {
-    let without_first = |sample: &Sample| {
-        scripts(sample).filter(|(name, _)| only.is_none_or(|only| only == name)).find_map(|(name, script)| {
-            let node = script.uses().into_iter().find(|found| found.construct == construct)?.node;
-            // A call that may give nil or several values would leave the rest of its statement without them.
-            let node = match stand_in(&script, node) {
-                Some(_) => node,
-                None => std::iter::once(node).chain(ancestors(node)).find(|&up| is_statement(up))?,
-            };
-            let outermost = ancestors(node).filter(|&up| is_loop_control(&script, node, up)).last();
-            let node = outermost.unwrap_or(node);
-            Some((place(&name), script.with(node.byte_range(), stand_in(&script, node).unwrap_or(""))))
-        })
-    };
-    while let Some((place, source)) = without_first(sample) {
-        sample.json.pointer_mut(&place).into_iter().for_each(|script| *script = json!(source));
-    }
 }
 
 /// Each edit keeps the types of expressions and the ends of loops, so that it leads to no other defect and no wait.
@@ -122,7 +105,7 @@ fn replacements<'a>(script: &Script<'a>, node: Node) -> Vec<&'a str> {
 }
 
 /// The plainest value of an expression's type.
-fn stand_in(script: &Script, node: Node) -> Option<&'static str> {
+pub(super) fn stand_in(script: &Script, node: Node) -> Option<&'static str> {
     match script.type_of(node) {
         _ if is_statement(node) => None,
         Type::Whole | Type::Number | Type::Fraction => Some("1"),
@@ -132,7 +115,7 @@ fn stand_in(script: &Script, node: Node) -> Option<&'static str> {
     }
 }
 
-fn is_statement(node: Node) -> bool {
+pub(super) fn is_statement(node: Node) -> bool {
     node.parent().is_some_and(|up| up.kind() == "block" || up.kind() == "chunk")
 }
 
@@ -141,7 +124,7 @@ fn is_returned_list(node: Node) -> bool {
 }
 
 /// Whether `around` is a loop or a recursive function that might never end without `node`.
-fn is_loop_control(script: &Script, node: Node, around: Node) -> bool {
+pub(super) fn is_loop_control(script: &Script, node: Node, around: Node) -> bool {
     let calls_itself = || {
         let name = part(around, "name").map_or("", |name| script.text(name));
         part(around, "body").is_some_and(|body| script.names(body).contains(&name))

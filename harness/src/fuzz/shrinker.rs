@@ -8,10 +8,10 @@ use anyhow::Result;
 use pine_reference::Error;
 
 use super::generate::Sample;
-use super::{edit, shrink, traits};
+use super::{edit, script, shrink, traits};
 use crate::engine::Refused;
 use crate::judge::allowed::alternative;
-use crate::judge::{Judge, Mismatch, Oracle, Player, Record, Verdict};
+use crate::judge::{Difference, Judge, Mismatch, Oracle, Player, Record, Verdict};
 use crate::model::config::show_declared;
 use crate::model::{Alternative, ExpectedPhase, Symptom, Trial};
 use crate::support::interrupt::Interrupted;
@@ -131,10 +131,13 @@ impl<'a> Shrinker<'a> {
             _ if self.player.is_alone => ATTEMPTS_ALONE,
             _ => ATTEMPTS,
         };
-        // Wrong values must stay wrong in the same field, or shrinking could slide into another defect.
-        let field = whole.mismatch.differences[0].field().filter(|_| whole.mismatch.symptom == Symptom::WrongResult);
+        // Wrong values must stay wrong in the same field, and a nil that is due there must not come or go. Otherwise
+        // shrinking could slide into another defect.
+        let place = |difference: &Difference| (difference.field(), difference.expected == "null");
+        let first = place(&whole.mismatch.differences[0]);
+        let is_about_values = whole.mismatch.symptom == Symptom::WrongResult && first.0.is_some();
         let is_in_field = |found: &Counterexample| {
-            field.is_none() || found.mismatch.differences.iter().any(|one| one.field() == field)
+            !is_about_values || found.mismatch.differences.iter().any(|one| place(one) == first)
         };
         let mut smallest = whole.clone();
         shrink::shrink(whole.sample.clone(), self.oracle(), |smaller| {
@@ -168,8 +171,14 @@ fn least<T>(whole: usize, mut fails: impl FnMut(usize) -> Result<Option<T>>) -> 
 impl Counterexample {
     /// What its sample has in it, and what the reference makes of that.
     pub fn traits(&self) -> traits::Traits {
-        let mut found = traits::telling(&self.sample);
-        found.extend(self.right.iter().flat_map(traits::of_outcome));
-        found
+        traits::telling(&self.sample).into_iter().chain(self.traits_of_outcome()).collect()
+    }
+
+    /// Those that cannot be seen in the sample itself.
+    pub fn traits_of_outcome(&self) -> traits::Traits {
+        let is_script = self.sample.operators().last().is_some_and(|last| last.get("lua_script").is_some());
+        let lacks_nil = is_script && self.mismatch.differences.iter().all(|one| one.expected == "null");
+        let nil_result = lacks_nil.then(|| script::NIL_RESULT.to_owned());
+        self.right.iter().flat_map(traits::of_outcome).chain(nil_result).collect()
     }
 }

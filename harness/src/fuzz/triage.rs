@@ -276,11 +276,9 @@ impl<'a> Triage<'a> {
         }
         let Some(Candidate { cause, pattern, is_known }) = cause else { return Ok((diagnosis, Vec::new())) };
 
-        let names = edit::operator_names(&earliest.sample);
-        let after = edit::after(&whole.sample, names.len(), shrinker.oracle());
-        let start = if after.is_some() { &edit::prefix(&whole.sample, names.len()) } else { &whole.sample };
-        let rest = without::needs(start, &pattern, names.last().map(String::as_str)).into_iter().chain(after);
-        Ok((Diagnosis { cause: Some(cause), is_known, ..diagnosis }, rest.collect()))
+        let length = earliest.sample.operators().count();
+        let rest = without::rest(&whole.sample, length, &pattern, shrinker.oracle());
+        Ok((Diagnosis { cause: Some(cause), is_known, ..diagnosis }, rest))
     }
 
     /// For an engine that rounds large integers. If its answer is not right even for the rounded sample, that comes too.

@@ -4,11 +4,28 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::edit::{OPERATORS, operator_names};
+use super::edit::{self, OPERATORS, operator_names};
 use super::generate::{Sample, child};
-use super::script;
 use super::traits::{self, DEFAULTS, ODD_NAME, OPTIONS, SESSION};
+use super::{script, without_construct};
+use crate::judge::Oracle;
 use crate::model::Pattern;
+use crate::model::config::show_declared;
+
+/// What is left to judge once a pattern has explained a failure of the first `length` operators: those operators
+/// without what the pattern needs, what their last script gave to such constructs, and the operators after them.
+pub(super) fn rest(whole: &Sample, length: usize, pattern: &Pattern, oracle: &Oracle) -> Vec<Sample> {
+    let mut start = edit::prefix(whole, length);
+    show_declared(&mut start.json["config"], &["output"]);
+    let (last, after) = (operator_names(&start).pop(), edit::after(whole, length, oracle));
+    let is_split = after.is_some() || length == whole.operators().count();
+    let mut rest = Vec::from_iter(needs(if is_split { &start } else { whole }, pattern, last.as_deref()));
+    for construct in pattern.needs.iter().filter_map(|name| name.strip_prefix(traits::SCRIPT)) {
+        rest.extend(last.as_ref().and_then(|last| without_construct::showing_operands(&start, construct, last)));
+    }
+    rest.extend(after);
+    rest
+}
 
 /// The sample without the first of a pattern's needs that can be taken out. An option is taken from `operator` alone,
 /// if that is given.
@@ -28,8 +45,10 @@ pub(super) fn one(sample: &Sample, name: &str, operator: Option<&str>) -> Option
         fill_in_defaults(&mut changed);
     } else if name == SESSION {
         changed.json.as_object_mut()?.shift_remove("session");
+    } else if name == script::NIL_RESULT {
+        without_construct::without_nil_results(changed.json.pointer_mut(OPERATORS)?.get_mut(operator?)?)?;
     } else if let Some(construct) = name.strip_prefix(traits::SCRIPT) {
-        script::take_out(&mut changed, construct, operator);
+        without_construct::take_out(&mut changed, construct, operator);
     } else if OPTIONS.contains(&name) {
         let operators = changed.json.pointer_mut(OPERATORS)?.as_object_mut()?.iter_mut();
         operators.filter(|(own, _)| operator.is_none_or(|only| only == *own)).for_each(|(_, one)| option(one, name));

@@ -52,9 +52,6 @@ pub struct Defect {
     /// The ways in which a campaign can meet it.
     #[serde(default)]
     pub(crate) triggers: Vec<Pattern>,
-    /// Whether there are more ways than those, which a campaign must learn from its cases.
-    #[serde(default)]
-    pub(crate) has_other_forms: bool,
 }
 
 impl Defect {

@@ -39,6 +39,22 @@ fn a_campaign_judges_what_follows_a_random_score() {
 }
 
 #[test]
+fn a_random_score_must_be_one_that_some_draw_gives() {
+    let project = scored_by("return clicks * (1 + 0.05 * math.random())");
+    command(&project, "verify", tampered(&project, "s/math.random()/(1 - &)/")).exits(0);
+    command(&project, "verify", tampered(&project, "s/return clicks/return 2 * clicks/")).exits(1);
+}
+
+#[test]
+fn a_sum_over_pairs_may_differ_in_its_last_digits_and_no_more() {
+    let project = scored_by(
+        "local sum = 0 for _, w in pairs({a = 0.1, b = 0.2, c = 0.3}) do sum = sum + w * clicks end return sum",
+    );
+    command(&project, "verify", tampered(&project, "s/pairs({[^}]*})/ipairs({0.3, 0.2, 0.1})/")).exits(0);
+    command(&project, "verify", tampered(&project, "s/c = 0.3/c = 0.31/")).exits(1);
+}
+
+#[test]
 fn an_inexact_value_may_differ_in_its_last_digits_and_no_more() {
     let project = scored_by("return math.exp(clicks) - math.exp(clicks - 0.01)");
     let off_by = |share: &str| format!("s/return math.exp(clicks)/return math.exp(clicks) * (1 + {share})/");

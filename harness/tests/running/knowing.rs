@@ -156,14 +156,10 @@ fn an_update_for_another_profile_keeps_what_did_not_run_and_pruning_only_removes
 fn a_known_error_may_come_before_the_one_that_was_due() {
     let project = project(&config(json!({"op": lua("return math.log(id)", json!(["id"]), "y")})));
     project.write("request.json", r#"{"common": {}, "items": [{"id": 0}]}"#);
-    let fails_with = |words: &str| engine(&project, "java", &format!("s/math.log(/error([[{words}]]) or (/"));
-    let java = fails_with("attempt to call nil");
-    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
-    baseline["known"] =
-        json!([{"case": "lua/math/log", "fails": "x", "defects": ["luaj-missing-math"], "reason": "x"}]);
-    project.write("known.json", baseline.to_string());
-    command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says("luaj-missing-math");
-    command(&project, "verify", &format!("{} --baseline known.json", fails_with("out of memory"))).exits(1);
+    let fails_with =
+        |words: &str| knowing(&project, "java", "luaj-missing-math", &format!("s/math.log(/error([[{words}]]) or (/"));
+    command(&project, "verify", &fails_with("attempt to call nil")).exits(0).says("luaj-missing-math");
+    command(&project, "verify", &fails_with("out of memory")).exits(1);
 }
 
 #[test]
@@ -180,12 +176,9 @@ fn no_name_starts_a_line_as_a_command_of_a_ci_system() {
 fn a_rough_power_explains_only_a_small_error() {
     let project = project(&config(json!({"op": lua("return math.exp(x)", json!(["x"]), "id")})));
     project.write("request.json", r#"{"common": {}, "items": [{"x": 0.5}]}"#);
-    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
-    baseline["known"] = json!([{"case": "lua/math/exp", "fails": "x", "defects": ["luaj-rough-power"], "reason": "x"}]);
-    project.write("known.json", baseline.to_string());
     for (factor, status) in [("1.00001", 0), ("1.01", 1)] {
-        let java = engine(&project, "java", &format!("s/math.exp(/{factor} * &/"));
-        command(&project, "verify", &format!("{java} --baseline known.json")).exits(status);
+        let java = knowing(&project, "java", "luaj-rough-power", &format!("s/math.exp(/{factor} * &/"));
+        command(&project, "verify", &java).exits(status);
     }
 }
 
@@ -217,5 +210,46 @@ fn a_known_case_that_a_new_bug_spoils_too_does_not_teach_that_bug() {
     for order in ["desc", "asc"] {
         project.write("config.json", project.read("config.json").replace("desc", order));
         command(&project, "verify", &format!("{rounds} --baseline known.json")).exits(1);
+    }
+}
+
+/// The flags of an engine that `sed` has spoilt, with a baseline that holds one released defect.
+fn knowing(project: &Project, name: &str, defect: &str, script: &str) -> String {
+    let entry = json!({"case": Defect::named(defect).unwrap().case, "fails": "x", "defects": [defect], "reason": "x"});
+    let baseline =
+        json!({"format": 1, "suite": "0.1.0", "engine": name, "profile": "nullable", "features": [], "known": [entry]});
+    project.write("known.json", baseline.to_string());
+    format!("{} --baseline known.json", engine(project, name, script))
+}
+
+#[test]
+fn a_known_defect_of_a_function_does_not_excuse_what_it_is_given() {
+    for body in [
+        "return string.format('%g', x * 0.85)",
+        "local cut = x * 0.85 return string.format('%g', cut)",
+        "local function label(n) return string.format('%g', n) end return label(x * 0.85)",
+        "return string.format('%g', x) .. string.format('%g', x * 0.85)",
+        "local s = '' for i = 1, 2 do s = s .. string.format('%g', i == 1 and x or x * 0.85) end return s",
+    ] {
+        let project = project(&config(json!({"op": lua(body, json!(["x"]), "id")})));
+        project.write("request.json", r#"{"common": {}, "items": [{"x": 3.14159265}]}"#);
+        for (bug, status) in [("", 0), ("s/0\\.85/0.851/", 1)] {
+            let go = knowing(&project, "go", "go-lua-format-g", &format!("s/format(.%g./format([[%.9g]]/g; {bug}"));
+            command(&project, "verify", &go).exits(status).says("go-lua-format-g");
+        }
+    }
+}
+
+#[test]
+fn a_nil_that_is_known_to_go_unwritten_excuses_no_other_value() {
+    let project = project(&config(json!({"op": lua("return x > 1 and x * 0.85 or nil", json!(["x"]), "id")})));
+    // An old value stays where nil was due.
+    let keeps = "s/ or nil/ or 7/; s/f() end/f() return 7 end/; s/== nil then/== 7 then/";
+    for rows in [r#"{"x": 1}, {"x": 2}"#, r#"{"x": 2}, {"x": 1}"#] {
+        project.write("request.json", format!(r#"{{"common": {{}}, "items": [{rows}]}}"#));
+        for (bug, status) in [("", 0), ("s/0\\.85/0.851/", 1)] {
+            let python = knowing(&project, "python", "lua-nil-not-written", &format!("{keeps}; {bug}"));
+            command(&project, "verify", &python).exits(status);
+        }
     }
 }

@@ -85,7 +85,10 @@ impl Script<'_> {
                 note(ancestors(node).nth(1).is_none_or(|up| up.kind() != "for_generic_clause"), "outside `for`");
                 note(text_at(1, &can_match_nothing), "that can match nothing");
             }
-            "string.gsub" => note(type_at(2).is_number(), "with a number to put in"),
+            "string.gsub" => {
+                note(type_at(2).is_number(), "with a number to put in");
+                note(text_at(1, &can_match_nothing), "that can match nothing");
+            }
             "string.char" => note(self.reaches(node, 256.0), "above 255"),
             "string.format" => found.extend(self.conversions(&arguments)),
             "table.concat" => {
@@ -100,6 +103,15 @@ impl Script<'_> {
             "getmetatable" => note(type_at(0) == Type::Text, "of a string"),
             "rawset" => note(node.parent().is_some_and(|up| !is_among("block chunk", up.kind())), "for its result"),
             _ => {}
+        }
+        // A string function takes a number for its text, and `gsub` takes one to put in as well.
+        let takes_text = |index| match name.as_str() {
+            "string.char" | "string.format" => false,
+            "string.gsub" => index == 0 || index == 2,
+            _ => index == 0 && name.starts_with("string."),
+        };
+        for index in (0..arguments.len()).filter(|&index| takes_text(index) && type_at(index).is_number()) {
+            found.extend(self.as_text(arguments[index]));
         }
         found
     }

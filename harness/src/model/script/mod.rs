@@ -72,6 +72,15 @@ impl<'a> Script<'a> {
         uses
     }
 
+    /// The values that a call or an operation is given.
+    pub fn operands<'n>(&self, node: Node<'n>) -> Vec<Node<'n>> {
+        match self.library_call(node) {
+            Some((_, arguments)) => arguments,
+            None if operator(node).is_empty() => Vec::new(),
+            None => children(node),
+        }
+    }
+
     pub fn text(&self, node: Node) -> &'a str {
         &self.source[node.byte_range()]
     }

@@ -81,11 +81,15 @@ impl Script<'_> {
         found
     }
 
-    /// The construct of turning this into text, if that is more than writing a few digits.
+    /// The construct of turning this into text, if it may be a number. A long one has more than a few digits.
     pub(super) fn as_text(&self, value: Node) -> Option<String> {
-        let held = self.type_of(value);
-        (held == Type::Fraction || held.is_number() && self.reaches(value, 1e14))
-            .then(|| "a long number as text".into())
+        let what = match self.type_of(value) {
+            Type::Text | Type::Boolean => return None,
+            Type::Table | Type::Unknown => "any value",
+            held if held == Type::Fraction || self.reaches(value, 1e14) => "a long number",
+            _ => "a short number",
+        };
+        Some(format!("{what} as text"))
     }
 
     fn assignment_constructs(&self, node: Node, all: &[Node]) -> Vec<String> {
@@ -133,7 +137,9 @@ impl Script<'_> {
         if (name == "pcall" || name == "xpcall") && self.has_shared_local(all) {
             found.push("pcall beside a closure".to_owned());
         }
-        found.extend(arguments.first().filter(|_| name == "tostring").and_then(|&value| self.as_text(value)));
+        if let ("tostring" | "table.concat", Some(&value)) = (name.as_str(), arguments.first()) {
+            found.extend(self.as_text(value));
+        }
         found
     }
 
