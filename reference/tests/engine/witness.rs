@@ -144,6 +144,21 @@ fn a_plain_random_value_is_held_to_what_the_draws_can_reach() {
 }
 
 #[test]
+fn a_random_pick_is_one_of_the_values_at_hand() {
+    let kept = |body: &str, a: Json, b: Json| adopted(for_items(body), a, b).0;
+    let arms = "local arms = {'old', \"new\", a[1], (next({key = 1}))} return arms[math.random(#arms)]";
+    let seen = json!(["old", "new", "given", "key", "NEW", "ne"]);
+    assert_eq!(kept(arms, json!(vec![["given"]; 6]), seen), [true, true, true, true, false, false]);
+    for made in ["'n' .. math.random(1e6)", "('n%d'):format(math.random(1e6))"] {
+        assert_eq!(kept(&format!("return {made}"), json!([1]), json!(["n31415"])), [true], "{made}");
+    }
+    assert_eq!(kept("return math.random(100)", json!([1, 1]), json!([31, 31.5])), [true, false]);
+    assert_eq!(kept("return math.random(100) / 2", json!([1, 1]), json!([31, 31.5])), [true, true]);
+    let prices = Json::from_iter((0..5000).map(|at| if at == 1234 { 0.5 } else { f64::from(at) }));
+    assert_eq!(kept("return a[math.random(#a)]", json!([prices, prices]), json!([0.5, 0.25])), [true, false]);
+}
+
+#[test]
 fn a_draw_for_one_field_does_not_excuse_another() {
     let script =
         for_items("local s = a ^ 0.7 if a > 2 then s = s * (0.9 + math.random() / 5) end return s, math.random(4)");
@@ -191,8 +206,9 @@ fn the_order_of_a_sum_excuses_only_its_last_digits() {
 #[test]
 fn a_cell_that_another_choice_can_change_is_taken_on_trust() {
     let script = for_items("return (next(a))");
-    let found = adopted(script, json!([{"x": 1}, {"x": 1, "y": 2}]), json!(["z", "z"]));
-    assert_eq!(found, (vec![false, true], 1));
+    let both = json!({"x": 1, "y": 2});
+    let found = adopted(script, json!([{"x": 1}, both, both, both]), json!(["y", "x", "y", "z"]));
+    assert_eq!(found, (vec![false, true, true, false], 1));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Runs a script in one other way after another, until each cell in which an engine differs is explained.
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeMap;
 
 use crate::base::error::Error;
@@ -15,6 +16,7 @@ use crate::tools::witness::digits::{self, Fit};
 use crate::tools::witness::evidence::Evidence;
 use crate::tools::witness::place::Place;
 use crate::tools::witness::reach::Reach;
+use crate::tools::witness::stock::Stock;
 
 pub struct Settled {
     pub cells: Cells,
@@ -104,8 +106,9 @@ fn shows_reach(way: Way, attempt: &Attempt, base: &Base) -> bool {
 impl Inquiry<'_> {
     fn try_other_ways(&mut self, base: &Base) -> Result<(), Vec<Error>> {
         let (turn, mut nudged) = (self.turn, Vec::new());
+        let (syntax, stock) = (LazyCell::new(|| Syntax::parse(turn.source())), OnceCell::new());
         let mut evidence = BTreeMap::<Ground, Evidence>::new();
-        let is_plain = base.notes.met.contains_key(&Ground::Random) && chance::is_plain(&Syntax::parse(turn.source()));
+        let is_plain = base.notes.met.contains_key(&Ground::Random) && chance::is_plain(&syntax);
         let mut reach = if is_plain { Reach::of(&self.unexplained) } else { Reach::default() };
         for way in other_ways(turn, &base.notes) {
             if self.unexplained.is_empty() {
@@ -151,7 +154,8 @@ impl Inquiry<'_> {
                     }
                 });
             } else {
-                let evidence = evidence.entry(way.ground).or_insert_with(|| Evidence::new(way.ground, meetings));
+                let stock = stock.get_or_init(|| Stock::of(&syntax, turn.input));
+                let evidence = evidence.entry(way.ground).or_insert_with(|| Evidence::new(way.ground, meetings, stock));
                 evidence.add(&base.cells, &cells);
                 self.adopt(|place, value| match way.ground {
                     Ground::Random if reach.rules_out(place, value, is_last) => Fit::Unexplained,

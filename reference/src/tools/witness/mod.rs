@@ -1,7 +1,7 @@
 //! Takes from an engine what the specification leaves open to its scripts, so that all the rest can be judged exactly.
 //!
 //! `inquiry` runs a script in other ways. `digits` and `evidence` say which of the engine's cells those ways explain, and
-//! `reach` which of them no random number can.
+//! `reach` and `stock` which of them no random number can.
 
 mod digits;
 mod evidence;
@@ -9,6 +9,7 @@ mod inquiry;
 mod place;
 mod reach;
 pub mod script_runs;
+mod stock;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
