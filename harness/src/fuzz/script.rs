@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::edit::{Edit, OPERATORS, operator_names};
 use super::generate::{Sample, child};
+use crate::model::config::Side;
 use crate::model::script::{Inputs, Node, Script, Type, ancestors, children, descendants, part};
 
 pub(super) type Traits = std::collections::BTreeSet<String>;
@@ -28,7 +29,7 @@ pub(super) fn scripts(sample: &Sample) -> impl Iterator<Item = (String, Script<'
         }
         for field in fields("item_input") {
             // In common mode the global is a whole column.
-            let rows = sample.rows().filter(|_| operator.get("function_for_item").is_some());
+            let rows = sample.rows().filter(|_| Side::of_script(operator) == Side::Item);
             inputs.insert(field, rows.filter_map(|row| row.get(field)).collect());
         }
         Some((name, Script::parse(source, inputs)?))

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::edit::OPERATORS;
 use super::generate::Sample;
 use super::script::{is_loop_control, is_statement, place, scripts, stand_in};
+use crate::model::config::Side;
 use crate::model::script::ancestors;
 
 /// `_show` gives its first argument, and adds the strings and finite numbers among the values to one list of `_shown`.
@@ -35,12 +36,17 @@ pub(super) fn showing_operands(sample: &Sample, construct: &str, name: &str) -> 
             return stand_in.unwrap_or("").to_owned();
         }
         uses += 1;
+        let key = json!(format!("given to {construct}, use {uses}"));
         // Two braces side by side would start a template.
-        format!("_show({}, 'use{uses}', {{ {} }})", stand_in.unwrap_or("nil"), operands.join(", "))
+        format!("_show({}, {key}, {{ {} }})", stand_in.unwrap_or("nil"), operands.join(", "))
     });
     let operator = variant.json.pointer_mut(OPERATORS)?.get_mut(name)?;
-    let results = vec!["_shown"; result_count(operator)].join(", ");
-    wrap(operator, SHOW, &format!("_shown = {{}} _shown.result = _inner() return {results}"))?;
+    let source = operator["lua_script"].as_str()?;
+    if !source.starts_with(SHOW) {
+        operator["lua_script"] = json!(format!("{SHOW}{source}"));
+        let results = vec!["_shown"; result_count(operator)].join(", ");
+        wrap(operator, |inner| format!("_shown = {{}} _shown.result = {inner}() return {results}"))?;
+    }
     (uses > 0).then_some(variant)
 }
 
@@ -48,7 +54,7 @@ pub(super) fn showing_operands(sample: &Sample, construct: &str, name: &str) -> 
 pub(super) fn without_nil_results(operator: &mut Value) -> Option<()> {
     let names = Vec::from_iter((0..result_count(operator)).map(|number| format!("r{number}")));
     let checks = String::from_iter(names.iter().map(|name| format!("if {name} == nil then {name} = 0 end ")));
-    wrap(operator, "", &format!("local {0} = _inner() {checks}return {0}", names.join(", ")))
+    wrap(operator, |inner| format!("local {0} = {inner}() {checks}return {0}", names.join(", ")))
 }
 
 /// `text_for` gets the plainest value that can stand for a use, or nothing if its statement must go, and its operands.
@@ -77,16 +83,16 @@ fn replace_uses(
     }
 }
 
-/// Gives an operator's function a new body, which knows the old function as `_inner`.
-fn wrap(operator: &mut Value, before: &str, body: &str) -> Option<()> {
-    let function = ["function_for_item", "function_for_common"].iter().find_map(|key| operator[key].as_str())?;
-    let source = operator["lua_script"].as_str()?;
-    operator["lua_script"] =
-        json!(format!("{before}{source}\nlocal _inner = {function}\nfunction {function}() {body} end"));
+/// Gives an operator a new function. `body` gets the name of the old one.
+fn wrap(operator: &mut Value, body: impl Fn(&str) -> String) -> Option<()> {
+    let key = format!("function_for_{}", Side::of_script(operator));
+    let (inner, source) = (operator[&key].as_str()?, operator["lua_script"].as_str()?);
+    let (outer, body) = (format!("_around_{inner}"), body(inner));
+    operator["lua_script"] = json!(format!("{source}\nfunction {outer}() {body} end"));
+    operator[key] = json!(outer);
     Some(())
 }
 
 fn result_count(operator: &Value) -> usize {
-    let list = if operator.get("function_for_item").is_some() { "item_output" } else { "common_output" };
-    operator["$metadata"][list].as_array().map_or(0, Vec::len)
+    Side::of_script(operator).fields(operator, "output").count()
 }

@@ -141,6 +141,12 @@ pub(crate) fn show_declared(config: &mut Value, lists: &[&str]) {
 impl Side {
     pub const ALL: [Side; 2] = [Side::Common, Side::Item];
 
+    /// The side that a Lua operator writes. Apple gives both of its function params, and leaves one empty.
+    pub fn of_script(operator: &Value) -> Self {
+        let is_for_items = operator["function_for_item"].as_str().is_some_and(|function| !function.is_empty());
+        if is_for_items { Side::Item } else { Side::Common }
+    }
+
     /// Such as `item_input`, for `input`.
     pub fn key(self, suffix: &str) -> String {
         format!("{self}_{suffix}")

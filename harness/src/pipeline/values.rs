@@ -23,6 +23,8 @@ pub(crate) struct Values {
     pub guessed: BTreeSet<Field>,
     /// With no samples: the fields that a request must bring. They are guessed too.
     asked: BTreeSet<Field>,
+    /// The fields by which a Merge tells a stand-in's rows apart, unless the user gave their values.
+    merged_by: BTreeSet<Field>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +76,10 @@ impl Values {
                 values.written.insert(field);
             }
         }
+        for (_, merge) in operators(config).filter(|(_, operator)| operator["type_name"] == "merge_dedup") {
+            let key = Side::Item.fields(merge, "input").next();
+            values.merged_by.extend(key.filter(|key| values.written.contains(key) && !given.contains_key(&key.name)));
+        }
         let written = || values.written.iter().map(|field| field.name.as_str());
         if let Some(name) = given.keys().find(|name| written().all(|field| field != *name)) {
             let like =
@@ -95,9 +101,12 @@ impl Values {
     /// What a Recall's stand-in gives a field in the row of this number. A guessed id is unlike that of any other row.
     pub(super) fn in_row(&self, field: &Field, row: usize) -> Value {
         let known = &self.of[field];
+        // With only the few known ids, a Merge would leave nothing of the Recall.
+        let is_new = self.merged_by.contains(field) && row % 2 == 1;
         match &known[0] {
-            Value::Number(_) if self.is_unique(field) => json!(row + 1),
+            Value::Number(_) if self.is_unique(field) || is_new => json!(row + 1),
             Value::String(_) if self.is_unique(field) => json!(format!("id{}", row + 1)),
+            Value::String(first) if is_new => json!(format!("{first}{row}")),
             // Fields that moved in step would hide a row that has been mixed up with another.
             _ => known[(row + row / known.len() * field.name.len()) % known.len()].clone(),
         }

@@ -22,8 +22,7 @@ pub(super) fn add(config: &mut Value) {
     let is_script = |operator: &Value| operator["type_name"] == "transform_by_lua" && !stand_in::is_one(operator);
     let scripts = operators(config).filter(|(name, operator)| is_script(operator) && has_none(name));
     for (name, operator) in Vec::from_iter(scripts.map(|(name, operator)| (name.clone(), operator.clone()))) {
-        let is_for_items = operator["function_for_item"].as_str().is_some_and(|function| !function.is_empty());
-        let side = if is_for_items { Side::Item } else { Side::Common };
+        let side = Side::of_script(&operator);
         let fields = BTreeSet::from_iter(declared(&operator, &format!("{side}_output")));
         let copies = Vec::from_iter(fields.iter().map(|field| format!("{name}{ADDED}{field}")));
         let mut copy = json!({"type_name": "transform_copy", "direction": format!("{side}_to_common")});

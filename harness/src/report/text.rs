@@ -145,7 +145,11 @@ pub(super) fn answer_lines(Report { answers, incidents, .. }: &Report) -> Vec<St
     let count = |count: &u64| counted(*count as usize, "answer");
     let mut lines =
         Vec::from_iter(answers.right.iter().map(|(basis, right)| format!("{} found right {basis}", count(right))));
-    lines.extend(answers.known.iter().map(|(cause, known)| format!("{} had the known cause {cause}", count(known))));
+    // An answer with several causes is counted under one.
+    lines.extend(answers.known.iter().map(|(cause, known)| match known {
+        0 => format!("the known cause {cause} was seen too"),
+        _ => format!("{} had the known cause {cause}", count(known)),
+    }));
     lines.extend(answers.not_judged.iter().map(|(reason, left)| format!("{} not judged: {reason}", count(left))));
     if answers.cells_on_trust > 0 {
         lines.push(format!("{} taken on trust", counted(answers.cells_on_trust as usize, "cell")));

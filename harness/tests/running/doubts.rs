@@ -98,6 +98,20 @@ fn unspecified_ground_is_neither_right_nor_wrong() {
 }
 
 #[test]
+fn a_merge_leaves_rows_of_a_stand_in_whose_ids_the_samples_have() {
+    for id in [json!(1), json!("a")] {
+        let project = project(&config(json!({
+            "feed": {"type_name": "recall_feed", "$metadata": {"item_output": ["id"]}},
+            "merge": {"type_name": "merge_dedup", "$metadata": {"item_input": ["id"]}},
+            "page": {"type_name": "filter_truncate", "top_n": 20, "$metadata": {}},
+        })));
+        project.write("request.json", json!({"common": {}, "items": [{"id": id}]}).to_string());
+        command(&project, "verify", RIGHT).exits(0);
+        command(&project, "verify", tampered(&project, r#"s/top_n\\":20/top_n\\":21/"#)).exits(1);
+    }
+}
+
+#[test]
 fn a_stand_in_may_have_any_number_of_outputs() {
     let outputs = Vec::from_iter((0..250).map(|number| format!("f{number}")));
     let mut config = config(json!({"features": {"type_name": "transform_features",

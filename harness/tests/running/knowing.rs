@@ -241,6 +241,23 @@ fn a_known_defect_of_a_function_does_not_excuse_what_it_is_given() {
 }
 
 #[test]
+fn two_known_defects_in_one_script_excuse_neither_operand() {
+    let body = "return string.format('%g', x * 0.85) .. string.format('%3s', name .. 'xyz')";
+    let mut operator = lua(body, json!(["x", "name"]), "id");
+    operator["function_for_common"] = json!("");
+    let project = project(&config(json!({"op": operator})));
+    project.write("request.json", r#"{"common": {}, "items": [{"x": 3.14159265, "name": "n"}]}"#);
+    let defects = "s/format(.%g./format([[%.9g]]/g; s/format(.%3s./format([[%9s]]/g";
+    for (bug, status) in [("", 0), ("s/0\\.85/0.851/", 1), ("s/xyz/xzy/", 1)] {
+        let java = knowing(&project, "java", "luaj-dialect", &format!("{defects}; {bug}"));
+        let mut baseline = project.json("known.json");
+        baseline["known"][0]["defects"] = json!(["luaj-dialect", "luaj-format-s-ignores-width"]);
+        project.write("known.json", baseline.to_string());
+        command(&project, "verify", &java).exits(status);
+    }
+}
+
+#[test]
 fn a_nil_that_is_known_to_go_unwritten_excuses_no_other_value() {
     let project = project(&config(json!({"op": lua("return x > 1 and x * 0.85 or nil", json!(["x"]), "id")})));
     // An old value stays where nil was due.
