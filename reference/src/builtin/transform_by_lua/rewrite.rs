@@ -33,7 +33,7 @@ impl Rewriter<'_> {
         let inner = |child: Node| self.child(node, child, depth + 1);
         let changed = match node.kind() {
             "binary_expression" if depth < DEPTH_OF_ORDER => self.operation(node, &inner),
-            "assignment_statement" => self.assignment(node, &inner),
+            "assignment_statement" => self.assignment(node, &inner).or_else(|| self.store(node, &inner)),
             "table_constructor" => self.constructor(node, &inner),
             _ => None,
         };
@@ -106,6 +106,30 @@ impl Rewriter<'_> {
         let backwards = Vec::from_iter(targets.iter().rev().map(|&target| inner(target))).join(", ");
         let values = Vec::from_iter(list(node, "expression_list").into_iter().map(inner)).join(", ");
         Some(format!(" {backwards} = _PINE.backwards({}, {values})", targets.len()))
+    }
+
+    /// In `t[k] = g()`, where some function gives `t` another table, way 1 calls `g` first and way 2 reads `t` first.
+    fn store(&self, node: Node, inner: &dyn Fn(Node) -> String) -> Option<String> {
+        let ([target], [value]) = (&list(node, "variable_list")[..], &list(node, "expression_list")[..]) else {
+            return None;
+        };
+        let (target, value, table) = (*target, *value, part(*target, "table")?);
+        let name = self.syntax.text(table);
+        let replaces_it = |it: Node| {
+            matches!(it.kind(), "function_declaration" | "function_definition") && self.syntax.assigns_to(it, name)
+        };
+        if table.kind() != "identifier"
+            || !descendants(value).into_iter().any(|it| self.may_have_effects(it))
+            || !descendants(self.syntax.root()).into_iter().any(replaces_it)
+        {
+            return None;
+        }
+        let (target, value) = (inner(target), inner(value));
+        match (self.meet)(Ground::EvaluationOrder, line(node)) {
+            0 => None,
+            1 => Some(format!(" do local _first = {value} {target} = _first end ")),
+            _ => Some(format!(" do local _first = {name} _first{} = {value} end ", target.strip_prefix(name)?)),
+        }
     }
 
     /// Of two fields with one key, way 1 keeps the later and way 2 the earlier.
