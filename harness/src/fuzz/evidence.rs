@@ -26,8 +26,11 @@ pub(super) fn by_taking_out(
     }
     if pattern.racy {
         for variant in pattern.needs.iter().filter_map(|name| without::one(&found.sample, name, None)) {
-            if matches!(shrinker.attempt(&variant)?, Tried::Passed(_)) {
-                return Ok(true);
+            match shrinker.attempt(&variant)? {
+                Tried::Passed(_) => return Ok(true),
+                // This wrong answer has vanished, and the race hid another defect.
+                Tried::Failed(other) if other.mismatch.actual != found.mismatch.actual => return Ok(true),
+                Tried::Failed(_) | Tried::NotJudged => {}
             }
         }
         return Ok(false);

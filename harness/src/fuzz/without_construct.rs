@@ -8,7 +8,7 @@ use super::script::{is_loop_control, is_statement, place, scripts, stand_in};
 use crate::model::config::Side;
 use crate::model::script::ancestors;
 
-/// `_show` gives its first argument, and adds the strings and finite numbers among the values to one list of `_shown`.
+/// `_show` gives its first argument, and adds the strings and ordinary numbers among the values to one list of `_shown`.
 /// Each use has its own list, because the order in which two are evaluated may be open.
 const SHOW: &str = "local _shown = {}
 local function _show(result, use, values)
@@ -16,7 +16,7 @@ local function _show(result, use, values)
   _shown[use] = list
   for _, one in ipairs(values) do
     if type(one) == 'table' then _show(nil, use, one) end
-    if type(one) == 'string' or type(one) == 'number' and one - one == 0 then list[#list + 1] = one end
+    if type(one) == 'string' or type(one) == 'number' and math.abs(one) < 1e308 then list[#list + 1] = one end
   end
   return result
 end

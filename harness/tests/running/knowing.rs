@@ -258,6 +258,25 @@ fn two_known_defects_in_one_script_excuse_neither_operand() {
 }
 
 #[test]
+fn a_known_race_is_known_where_another_defect_lies_behind_it() {
+    let copy = json!({"type_name": "transform_copy", "direction": "item_to_item", "data_parallel": 2,
+        "strict_item": ["absent"], "$metadata": {"item_input": ["absent"], "item_output": ["id"]}});
+    let project = project(&config(json!({"op": copy})));
+    project.write("request.json", r#"{"common": {}, "items": [{}, {}]}"#);
+    // With shards it names a wrong field once, and without them it always names another.
+    let once = r#"while IFS= read -r job; do
+        case $job in *absent*data_parallel* | *data_parallel*absent*) mkdir raced 2>/dev/null && name=once || name=absent;; *) name=always;; esac
+        printf '%s\n' "$job" | sed "s/absent/$name/g"
+    done | sh cpp.sh"#;
+    project.write("racing.sh", once);
+    for (defect, status) in [("shard-local-required-index", 0), ("int64-rounded", 1)] {
+        let cpp = knowing(&project, "cpp", defect, "").replace("cpp.sh", "racing.sh");
+        command(&project, "verify", &cpp).exits(status);
+        std::fs::remove_dir(project.path("raced")).unwrap();
+    }
+}
+
+#[test]
 fn a_nil_that_is_known_to_go_unwritten_excuses_no_other_value() {
     let project = project(&config(json!({"op": lua("return x > 1 and x * 0.85 or nil", json!(["x"]), "id")})));
     // An old value stays where nil was due.
