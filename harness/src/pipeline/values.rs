@@ -101,8 +101,9 @@ impl Values {
     /// What a Recall's stand-in gives a field in the row of this number. A guessed id is unlike that of any other row.
     pub(super) fn in_row(&self, field: &Field, row: usize) -> Value {
         let known = &self.of[field];
-        // With only the few known ids, a Merge would leave nothing of the Recall.
-        let is_new = self.merged_by.contains(field) && row % 2 == 1;
+        // With only the few known ids, a Merge would leave nothing of the Recall. New ids come in runs, since in every
+        // other row they would keep step with a field that has two values.
+        let is_new = self.merged_by.contains(field) && row % 13 >= 6;
         match &known[0] {
             Value::Number(_) if self.is_unique(field) || is_new => json!(row + 1),
             Value::String(_) if self.is_unique(field) => json!(format!("id{}", row + 1)),

@@ -101,11 +101,13 @@ fn unspecified_ground_is_neither_right_nor_wrong() {
 fn a_merge_leaves_rows_of_a_stand_in_whose_ids_the_samples_have() {
     for id in [json!(1), json!("a")] {
         let project = project(&config(json!({
-            "feed": {"type_name": "recall_feed", "$metadata": {"item_output": ["id"]}},
+            "feed": {"type_name": "recall_feed", "$metadata": {"item_output": ["id", "status"]}},
             "merge": {"type_name": "merge_dedup", "$metadata": {"item_input": ["id"]}},
+            "block": {"type_name": "filter_condition", "value": "bad", "$metadata": {"item_input": ["status"]}},
             "page": {"type_name": "filter_truncate", "top_n": 20, "$metadata": {}},
         })));
-        project.write("request.json", json!({"common": {}, "items": [{"id": id}]}).to_string());
+        let rows = ["good", "bad"].map(|status| json!({"id": id, "status": status}));
+        project.write("request.json", json!({"common": {}, "items": rows}).to_string());
         command(&project, "verify", RIGHT).exits(0);
         command(&project, "verify", tampered(&project, r#"s/top_n\\":20/top_n\\":21/"#)).exits(1);
     }
