@@ -55,13 +55,15 @@ impl Inquiry<'_> {
         let mut ledger = course.run(source, items, |note, records, ledger| {
             for record in records.iter().filter(|record| record.is_new()) {
                 let (engine, record) = (record.trial.engine, &triage.in_hindsight(record)?);
-                let Some(position) = self.group_of(record, &groups)? else {
+                let position = self.group_of(record, &groups)?.unwrap_or(groups.len());
+                if position == groups.len() {
+                    // Deaths are heard out of turn, so the failure that was looked into may be yet to come.
+                    let first = record.diagnosis.same_as.as_deref().unwrap_or(record);
                     // What has been found must be written after Ctrl-C too.
-                    let (group, finding) = interrupt::shielded(|| self.new_finding(record, groups.len()))?;
+                    let (group, finding) = interrupt::shielded(|| self.new_finding(first, position))?;
                     groups.push(group);
                     findings.push(finding);
-                    continue;
-                };
+                }
                 findings[position].count += record.answers.max(1);
                 if !groups[position].engines.contains(&engine) {
                     groups[position].engines.push(engine);
@@ -87,7 +89,8 @@ impl Inquiry<'_> {
         for (position, group) in alike().filter(|(_, group)| is_held_alike(group) && group.first.intermittent.is_none())
         {
             let trial = Arc::new(Trial { engine, number: 0, ..Trial::clone(&group.trial) });
-            if !interrupt::requested() && self.by.judge(from_ref(&trial), Player::new(self.subjects))?[0].is_wrong() {
+            let player = Player { subjects: self.subjects, is_alone: record.circumstances.has_died_after_answering };
+            if !interrupt::requested() && self.by.judge(from_ref(&trial), player)?[0].is_wrong() {
                 return Ok(Some(position));
             }
         }
@@ -131,7 +134,7 @@ impl Inquiry<'_> {
             round: name.rsplit(' ').next().and_then(|number| number.parse().ok()).unwrap_or(0),
             operators: sample.operators().count(),
             rows: sample.rows().count(),
-            count: record.answers.max(1),
+            count: 0,
             seen_at: name.to_owned(),
             storage,
             details,

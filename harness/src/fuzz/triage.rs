@@ -79,8 +79,12 @@ impl Judge for Triage<'_> {
         if let Some(first) = diagnoses.first().filter(|first| !first.is_known) {
             let needs =
                 if self.by.pipeline.is_some() { Some(looks) } else { first.pattern.clone().map(|own| own.needs) };
-            let diagnosis =
-                Diagnosis { cause: first.cause.clone(), pattern: first.pattern.clone(), ..Diagnosis::default() };
+            let diagnosis = Diagnosis {
+                cause: first.cause.clone(),
+                pattern: first.pattern.clone(),
+                same_as: Some(Arc::new(Record { diagnosis: first.clone(), ..record.clone() })),
+                ..Diagnosis::default()
+            };
             if let Some(needs) = needs.filter(|_| self.by.pipeline.is_some() || record.circumstances.has_died) {
                 self.seen().push(Seen { engine, number, looks: Pattern::like(&mismatch, needs), diagnosis });
             }
@@ -194,11 +198,12 @@ impl<'a> Triage<'a> {
         Ok(vec![Diagnosis { expect, ..located(&shrinker.earliest(&again)?, self.by) }])
     }
 
-    /// The same failure once more. A death just after the answer shows only in a process of its own.
+    /// The same failure once more. A death may show only in a process of its own.
     fn again(&self, shrinker: &mut Shrinker, found: &Counterexample) -> Result<Option<Counterexample>> {
-        shrinker.player.is_alone = false;
+        let circumstances = &found.record.circumstances;
+        shrinker.player.is_alone = circumstances.has_died_after_answering;
         let mut again = shrinker.fails_like(&found.mismatch, &found.sample)?;
-        if again.is_none() && found.record.circumstances.has_died && found.mismatch.symptom != Symptom::Hang {
+        if again.is_none() && circumstances.has_died && found.mismatch.symptom != Symptom::Hang {
             shrinker.player.is_alone = true;
             again = shrinker.fails_like(&found.mismatch, &found.sample)?;
         }

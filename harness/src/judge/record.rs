@@ -55,6 +55,8 @@ pub(crate) struct Diagnosis {
     pub smallest: Option<(Arc<Trial>, Mismatch)>,
     /// What should have come of it, where only this run could tell.
     pub expect: Option<Expect>,
+    /// An earlier failure that looks the same, and was looked into in place of this one.
+    pub same_as: Option<Arc<Record>>,
 }
 
 impl Record {

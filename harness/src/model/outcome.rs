@@ -127,6 +127,8 @@ pub(crate) struct Circumstances {
     pub stderr: String,
     /// Whether the process was of no more use afterwards.
     pub has_died: bool,
+    /// Whether it had answered by then. Only a process of its own shows that every time.
+    pub has_died_after_answering: bool,
     /// How long the job took.
     pub time: Duration,
     /// For a job in an adapter of its own: its resident bytes at even intervals.

@@ -98,6 +98,16 @@ fn an_exit_just_after_an_answer_is_a_finding_on_the_job_that_was_answered() {
 }
 
 #[test]
+fn an_exit_just_after_an_answer_is_shrunk_in_full_even_if_its_first_rerun_dies_sooner() {
+    let project = afterwards(r#"case $line in *'\"asc\"'*) echo >> deaths; exit 0;; esac"#);
+    // That is how a rerun looks when it meets a process that another job has just killed.
+    let sooner = r#"case $line in *'\"asc\"'*) [ "$(wc -l < deaths)" = 2 ] && echo >> deaths && exit 0;; esac"#;
+    project.write("adapter.sh", project.read("adapter.sh").replace("line; do", &format!("line; do {sooner};")));
+    project.write("deaths", "");
+    project.shell(&format!("{FUZZ} --rounds 4 --jobs 1")).exits(1).says("a crash, with: order:asc, reorder_sort\n");
+}
+
+#[test]
 fn a_death_that_no_job_causes_is_a_finding() {
     let project = afterwards("[ $n = 45 ] && exit 3");
     project.shell(&format!("{FUZZ} --rounds 120 --jobs 1")).exits(1).says("An engine gave a crash, now and then");

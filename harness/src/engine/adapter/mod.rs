@@ -58,7 +58,8 @@ impl AdapterDriver {
             && let Some(outcome) = adapter.retire(self.timeout)?
         {
             observation = Observation::all(job, outcome);
-            observation.circumstances = Circumstances { before: Vec::new(), ..adapter.circumstances(true) };
+            observation.circumstances =
+                Circumstances { before: Vec::new(), has_died_after_answering: true, ..adapter.circumstances(true) };
         }
         Ok(observation)
     }
