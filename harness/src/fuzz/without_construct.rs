@@ -40,6 +40,9 @@ pub(super) fn showing_operands(sample: &Sample, construct: &str, name: &str) -> 
         // Two braces side by side would start a template.
         format!("_show({}, {key}, {{ {} }})", stand_in.unwrap_or("nil"), operands.join(", "))
     });
+    if uses == 0 {
+        return None;
+    }
     let operator = variant.json.pointer_mut(OPERATORS)?.get_mut(name)?;
     let source = operator["lua_script"].as_str()?;
     if !source.starts_with(SHOW) {
@@ -47,7 +50,7 @@ pub(super) fn showing_operands(sample: &Sample, construct: &str, name: &str) -> 
         let results = vec!["_shown"; result_count(operator)].join(", ");
         wrap(operator, |inner| format!("_shown = {{}} _shown.result = {inner}() return {results}"))?;
     }
-    (uses > 0).then_some(variant)
+    Some(variant)
 }
 
 /// Makes an operator's function give 0 for each result that would be nil, and changes no other.

@@ -187,14 +187,10 @@ fn a_known_wrong_order_is_known_however_the_engine_spells_its_numbers() {
     let shuffle = json!({"type_name": "reorder_shuffle_by_salt", "$metadata": {"item_input": ["id"]}});
     let project = project(&config(json!({"op": shuffle})));
     project.write("request.json", r#"{"common": {}, "items": [{"id": 5e-324}, {"id": 1e17}]}"#);
-    let mut baseline = json!({"format": 1, "suite": "0.1.0", "engine": "java", "profile": "nullable", "features": []});
     let defect = Defect::all().iter().find(|defect| defect.case == "text/display-least-double").unwrap();
-    baseline["known"] = json!([{"case": defect.case, "fails": "x", "defects": [defect.name], "reason": "x"}]);
-    project.write("known.json", baseline.to_string());
     let sorts = r#"/5e-324/{s/reorder_shuffle_by_salt\\"/reorder_sort\\",\\"order\\":\\"asc\\"/; s/1e+*17/100000000000000000/}"#;
-    let java = engine(&project, "java", sorts);
-    command(&project, "verify", &java).exits(1);
-    command(&project, "verify", &format!("{java} --baseline known.json")).exits(0).says(&defect.name);
+    command(&project, "verify", &engine(&project, "java", sorts)).exits(1);
+    command(&project, "verify", &knowing(&project, "java", &defect.name, sorts)).exits(0).says(&defect.name);
 }
 
 #[test]
@@ -253,7 +249,20 @@ fn two_known_defects_in_one_script_excuse_neither_operand() {
         let mut baseline = project.json("known.json");
         baseline["known"][0]["defects"] = json!(["luaj-dialect", "luaj-format-s-ignores-width"]);
         project.write("known.json", baseline.to_string());
-        command(&project, "verify", &java).exits(status);
+        let ran = command(&project, "verify", &java).exits(status);
+        if status == 0 {
+            ran.says("had the known cause luaj-").says("was seen too");
+        }
+    }
+}
+
+#[test]
+fn a_table_that_is_known_to_come_back_as_text_excuses_no_other_text() {
+    let project = project(&config(json!({"op": lua("return {x}", json!(["x"]), "id")})));
+    project.write("request.json", r#"{"common": {}, "items": [{"x": 1}]}"#);
+    for (text, status) in [("<Lua table at 0x1>", 0), ("some other text", 1)] {
+        let python = knowing(&project, "python", "lua-tables-as-text", &format!("s/return {{x}}/return [[{text}]]/"));
+        command(&project, "verify", &python).exits(status);
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use tree_sitter::Node;
 
-use crate::builtin::transform_by_lua::syntax::{Syntax, descendants, list, part};
+use crate::builtin::transform_by_lua::syntax::{Syntax, ancestors, descendants, is_function, list, part};
 
 /// Functions whose result follows an argument in one direction.
 const STEADY: &str = "math.ceil math.exp math.floor math.log math.max math.min math.pow math.random math.sqrt \
@@ -78,14 +78,6 @@ fn follow<'a>(syntax: &Syntax, mention: Node<'a>) -> Use<'a> {
         }
     }
     Use::Other
-}
-
-fn ancestors(node: Node) -> impl Iterator<Item = Node> {
-    std::iter::successors(node.parent(), Node::parent)
-}
-
-fn is_function(node: &Node) -> bool {
-    matches!(node.kind(), "function_declaration" | "function_definition")
 }
 
 fn is_loop(node: Node) -> bool {

@@ -309,8 +309,8 @@ wrap(string, "format", function(real, template, ...)
 end)
 
 wrap(_G, "tostring", function(real, ...)
-  local text, value = real(...), ...
-  if type(value) == "number" then text = real(for_text(value)) end
+  local value = ...
+  local text = type(value) == "number" and real(for_text(value)) or real(...)
   local is_open = is_special(value) or (type(value) == "table" or type(value) == "function") and find(text, "^%l+: 0?x?%x+$")
   return is_open and meet("special_text") ~= 0 and "other " .. text or text
 end)

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use tree_sitter::Node;
 
 use crate::base::unspecified::Ground;
-use crate::builtin::transform_by_lua::syntax::{Syntax, children, descendants, line, list, part};
+use crate::builtin::transform_by_lua::syntax::{Syntax, children, descendants, is_function, line, list, part};
 
 /// Nodes deeper than this stay as they are, so that no script can use up the stack.
 const DEPTH: usize = 500;
@@ -115,18 +115,19 @@ impl Rewriter<'_> {
         };
         let (target, value, table) = (*target, *value, part(*target, "table")?);
         let name = self.syntax.text(table);
-        let replaces_it = |it: Node| {
-            matches!(it.kind(), "function_declaration" | "function_definition") && self.syntax.assigns_to(it, name)
-        };
+        let replaces_it = |it: Node| is_function(&it) && self.syntax.assigns_to(it, name);
         if table.kind() != "identifier"
             || !descendants(value).into_iter().any(|it| self.may_have_effects(it))
             || !descendants(self.syntax.root()).into_iter().any(replaces_it)
         {
             return None;
         }
+        let way = (self.meet)(Ground::EvaluationOrder, line(node));
+        if way == 0 {
+            return None;
+        }
         let (target, value) = (inner(target), inner(value));
-        match (self.meet)(Ground::EvaluationOrder, line(node)) {
-            0 => None,
+        match way {
             1 => Some(format!(" do local _first = {value} {target} = _first end ")),
             _ => Some(format!(" do local _first = {name} _first{} = {value} end ", target.strip_prefix(name)?)),
         }

@@ -179,8 +179,17 @@ pub fn is_variable(name: Node) -> bool {
 
 /// Lua 5.1 gives a function that takes `...` a local named `arg`.
 fn is_among_varargs(node: Node) -> bool {
-    let parameters = std::iter::successors(node.parent(), Node::parent).filter_map(|outer| part(outer, "parameters"));
+    let parameters = ancestors(node).filter_map(|outer| part(outer, "parameters"));
     parameters.flat_map(children).any(|parameter| parameter.kind() == "vararg_expression")
+}
+
+pub fn is_function(node: &Node) -> bool {
+    matches!(node.kind(), "function_declaration" | "function_definition")
+}
+
+/// The nodes around this one, innermost first.
+pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(node.parent(), Node::parent)
 }
 
 pub fn line(node: Node) -> usize {
