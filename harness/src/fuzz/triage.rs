@@ -255,7 +255,9 @@ impl<'a> Triage<'a> {
         let mut cause = find(&candidates, subject, |pattern| {
             evidence::by_taking_out(pattern, &earliest, &at_last_operator, shrinker)
         })?;
-        if cause.is_none() {
+        // A cause that only advises must not keep a known one from being found.
+        let is_new = cause.as_ref().is_none_or(|one| !one.is_known);
+        if is_new {
             let examples = &self.examples[whole.record.trial.engine];
             let taught = examples::teach(examples, &earliest, self.by, shrinker.player)?;
             candidates.extend(taught.into_iter().map(|(cause, pattern)| Candidate { cause, pattern, is_known: true }));
@@ -264,20 +266,15 @@ impl<'a> Triage<'a> {
         let traits = earliest.traits();
         let may_explain =
             |one: &Candidate| one.pattern.needs.is_subset(&traits) && one.pattern.may_show(earliest.mismatch.symptom);
-        let is_worth_it = match &cause {
-            Some(cause) => self.is_saved && !cause.is_known,
-            None => self.is_saved || candidates.iter().any(|one| one.is_known && may_explain(one)),
-        };
-        if is_worth_it {
+        if is_new && (self.is_saved || candidates.iter().any(|one| one.is_known && may_explain(one))) {
             let keep = |found: &Counterexample| {
                 cause.as_ref().is_none_or(|one| one.pattern.fits(&found.mismatch, &found.traits()))
             };
             let shrunk = shrinker.shrink(&earliest, keep)?;
             (diagnosis.pattern, diagnosis.smallest) =
                 (Some(Pattern::like(&shrunk.mismatch, shrunk.traits())), smallest(&shrunk));
-            if cause.is_none() {
-                cause = find(&candidates, subject, |pattern| Ok(evidence::by_shrinking(pattern, &shrunk)))?;
-            }
+            let other = find(&candidates, subject, |pattern| Ok(evidence::by_shrinking(pattern, &shrunk)))?;
+            cause = other.filter(|other| other.is_known || cause.is_none()).or(cause);
         }
         let Some(Candidate { cause, pattern, is_known }) = cause else { return Ok((diagnosis, Vec::new())) };
 

@@ -298,3 +298,25 @@ fn a_nil_that_is_known_to_go_unwritten_excuses_no_other_value() {
         }
     }
 }
+
+#[test]
+fn a_released_defect_that_only_advises_does_not_hide_what_a_case_of_the_baseline_teaches() {
+    let script = config(json!({"op": lua("return tonumber('2.5', 10)", json!([]), "id")}));
+    let project = project(&script);
+    project.write("request.json", r#"{"common": {}, "items": [{}]}"#);
+    project.shell("pine-conform new mine/base-ten.json --config config.json --request request.json").exits(0);
+    let python = engine(&project, "python", "s/, 10)/, 11)/") + " --extra mine";
+    command(&project, "verify", &python).exits(1).says("cause: lua-tonumber-base-ten");
+    project.shell(&format!("pine-conform run {python} base-ten --baseline known.json --update-baseline")).exits(0);
+    command(&project, "verify", &format!("{python} --baseline known.json")).exits(0).says("known cause base-ten");
+}
+
+#[test]
+fn a_known_walk_over_text_excuses_no_other_lost_error() {
+    for (body, status) in [("for _ in ipairs(x) do end return 1", 0), ("for _ in ipairs({1}) do error(x) end", 1)] {
+        let project = project(&config(json!({"op": lua(body, json!(["x"]), "id")})));
+        project.write("request.json", r#"{"common": {}, "items": [{"x": "a"}]}"#);
+        let python = knowing(&project, "python", "lua-version", "s/ipairs(x)/ipairs({})/; s/error(x)//");
+        command(&project, "verify", &python).exits(status);
+    }
+}

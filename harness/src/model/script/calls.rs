@@ -100,7 +100,7 @@ impl Script<'_> {
                 let is_sum = arguments.len() == 3 && operator(arguments[1]) == "+";
                 note(is_sum && !self.text(arguments[1]).ends_with("+ 1"), "past the end");
             }
-            "getmetatable" => note(type_at(0) == Type::Text, "of a string"),
+            "getmetatable" | "ipairs" => note(type_at(0) == Type::Text, "of a string"),
             "rawset" => note(node.parent().is_some_and(|up| !is_among("block chunk", up.kind())), "for its result"),
             _ => {}
         }
