@@ -320,3 +320,15 @@ fn a_known_walk_over_text_excuses_no_other_lost_error() {
         command(&project, "verify", &python).exits(status);
     }
 }
+
+#[test]
+fn a_local_that_is_known_to_be_lost_excuses_no_script_of_another_shape() {
+    let (closure, branch) = ("for i = 1, 2 do local g = function() return w end end", "if x > 9 then x = 9 end");
+    for (middle, status) in [([closure, branch], 0), ([branch, closure], 1), (["for i = 1, 2 do end", branch], 1)] {
+        let body = format!("local w = given or 1 {} return w", middle.join(" "));
+        let project = project(&config(json!({"op": lua(&body, json!(["x"]), "id")})));
+        project.write("request.json", r#"{"common": {}, "items": [{"x": 2}]}"#);
+        let java = knowing(&project, "java", "luaj-closure-loses-local", "/for i/s/given or 1/x/");
+        command(&project, "verify", &java).exits(status);
+    }
+}

@@ -39,6 +39,10 @@ impl Script<'_> {
                 let is_downwards = clause.and_then(|clause| part(clause, "step")).is_some_and(|by| operator(by) == "-");
                 note(is_downwards && self.fills_a_sorted_list(node, all), "sorting a list that was filled backwards");
                 note(node.kind() == "while_statement" && self.has_closure_over_local(node), "a closure in `while`");
+                note(
+                    node.kind() == "for_statement" && self.captures_before_a_branch(node, all),
+                    "a closure in `for`, before a branch",
+                );
             }
             "for_generic_clause" => {
                 let first = list(node, "expression_list").first().copied();
@@ -182,6 +186,17 @@ impl Script<'_> {
             .filter(|&&inner| !self.declared(inner).is_empty() && ancestors(inner).find(is_function) == home);
         let locals: Vec<&str> = own.flat_map(|&inner| self.declared(inner)).collect();
         inside.iter().filter(|inner| is_function(inner)).flat_map(|&f| self.names(f)).any(|name| locals.contains(&name))
+    }
+
+    /// Whether a function inside the loop mentions a local from before it, and an `if` or another loop comes after it.
+    fn captures_before_a_branch(&self, node: Node, all: &[Node]) -> bool {
+        let is_older = |name| self.declaration(name, all).is_some_and(|local| local.end_byte() <= node.start_byte());
+        let is_later_branch = |other: &Node| {
+            other.start_byte() >= node.end_byte()
+                && matches!(other.kind(), "if_statement" | "for_statement" | "while_statement" | "repeat_statement")
+        };
+        let closures = descendants(node).into_iter().filter(is_function);
+        closures.flat_map(|closure| self.names(closure)).any(is_older) && all.iter().any(is_later_branch)
     }
 
     /// Whether a function's local is assigned again, and a function inside that one mentions it.
