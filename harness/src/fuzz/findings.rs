@@ -58,7 +58,8 @@ impl Inquiry<'_> {
                 let position = self.group_of(record, &groups)?.unwrap_or(groups.len());
                 if position == groups.len() {
                     // Deaths are heard out of turn, so the failure that was looked into may be yet to come.
-                    let first = record.diagnosis.same_as.as_deref().unwrap_or(record);
+                    let earlier = record.diagnosis.same_as.as_deref();
+                    let first = earlier.filter(|earlier| is_alike(earlier, record)).unwrap_or(record);
                     // What has been found must be written after Ctrl-C too.
                     let (group, finding) = interrupt::shielded(|| self.new_finding(first, position))?;
                     groups.push(group);
