@@ -79,13 +79,13 @@ impl Judge for Triage<'_> {
         if let Some(first) = diagnoses.first().filter(|first| !first.is_known) {
             let needs =
                 if self.by.pipeline.is_some() { Some(looks) } else { first.pattern.clone().map(|own| own.needs) };
-            let diagnosis = Diagnosis {
-                cause: first.cause.clone(),
-                pattern: first.pattern.clone(),
-                same_as: Some(Arc::new(Record { diagnosis: first.clone(), ..record.clone() })),
-                ..Diagnosis::default()
-            };
             if let Some(needs) = needs.filter(|_| self.by.pipeline.is_some() || record.circumstances.has_died) {
+                let diagnosis = Diagnosis {
+                    cause: first.cause.clone(),
+                    pattern: first.pattern.clone(),
+                    same_as: Some(Arc::new(Record { diagnosis: first.clone(), ..record.clone() })),
+                    ..Diagnosis::default()
+                };
                 self.seen().push(Seen { engine, number, looks: Pattern::like(&mismatch, needs), diagnosis });
             }
         }
